@@ -31,6 +31,46 @@ def test_int8_agrees_with_sentence_transformers(name, example):
     assert set(unpack_tuning(choose_encoder(name).tuning).kinds) == {*catalogue(), *NO_MISTAKE}
 
 
+def test_a_vector_does_not_depend_on_the_rows_beside_it(example):
+    encoder, texts = choose_encoder("english"), [*example["explanation"][:150], "", "x"]
+    together = encoder.embed(texts)
+    for row in [*range(0, 150, 7), 150, 151]:
+        assert np.array_equal(encoder.embed([texts[row]])[0], together[row])
+
+
+def test_the_shipped_graph_is_what_its_script_makes():
+    from misstep.embeddings.int8 import LAYER_GRAPH
+    from training.layer_graph import layer_graph
+
+    assert LAYER_GRAPH.read_bytes() == layer_graph()
+
+
+def test_compiling_is_shown_and_its_second_process_ends_with_it(caplog, monkeypatch):
+    import numba
+    import psutil
+
+    from misstep.taxonomy import compiling
+
+    monkeypatch.setattr(compiling, "REPORT_SECONDS", 0)
+    monkeypatch.setattr(compiling, "cpu_count", lambda: 2)
+    monkeypatch.setattr(compiling.log, "handlers", [caplog.handler])
+    monkeypatch.setattr(compiling.log, "propagate", False)
+    before = set(psutil.Process().children())
+    with caplog.at_level("INFO", compiling.__name__), compiling.watching_compilation():
+        assert not caplog.messages
+        assert numba.njit(lambda x: x + 1)(1) == 2
+        (second,) = set(psutil.Process().children()) - before
+    assert not second.is_running()
+    assert caplog.messages[0].startswith("UMAP is compiling")
+    assert caplog.messages[1:] == ["  functions compiled: 1"]
+
+
+def test_the_second_process_makes_a_call_that_umap_accepts():
+    from misstep.taxonomy.compiling import compile_last_parts
+
+    assert compile_last_parts().shape == (2_000, 2)
+
+
 def test_a_taxonomy_labels_alike_on_the_other_back_end(example, example_result, monkeypatch):
     import torch
 

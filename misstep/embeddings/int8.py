@@ -1,11 +1,12 @@
-"""The fast CPU back end: a BERT's weights as an int8 ONNX graph, run without torch.
+"""The fast CPU back end: a BERT's layers in int8, run by ONNX Runtime without torch.
 
-The graph is assembled here because the tuned weights exist only once the base model and our change
-to it have been added up, and exporting through torch would cost every first run many seconds.
+The weights are put into the graph here, because they exist only once the base model and our change
+to it have been added up.
 """
 
 import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -13,19 +14,22 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from joblib import cpu_count
-from onnx import NodeProto, TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from misstep.embeddings.tuning import Weights
-from misstep.schema.arrays import Floats
+from misstep.schema.arrays import Floats, Ints
 
+LAYER_GRAPH = Path(__file__).with_name("layer.onnx")  # from training/layer_graph.py
+EPSILON = 1e-12
 # Seven bits, not eight: x86 processors without VNNI overflow on the full range.
 WEIGHT_RANGE = 63
+# Enough to pay for fetching the weights, and few enough to stay in the processor's cache.
+BATCH_TOKENS = 512
 
 
 class Int8Backend:
-    """Embeds one unpadded row a call, so a row's vector never depends on its neighbours."""
+    """Only rows of one length share a batch, so a row's vector never depends on its neighbours."""
 
     device = "cpu (int8)"
 
@@ -33,83 +37,63 @@ class Int8Backend:
         weights = load_file(folder / "model.safetensors")
         for name, difference in change.items():
             weights[name] = weights[name] + difference
-        self._words = weights["embeddings.word_embeddings.weight"]
-        self._positions = (
-            weights["embeddings.position_embeddings.weight"]
-            + weights["embeddings.token_type_embeddings.weight"][0]
-        )
+        self._embeddings = _under("embeddings.", weights)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(window, direction="left")
 
         onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # rows run side by side instead
-        config = json.loads((folder / "config.json").read_bytes())
-        self._session = onnxruntime.InferenceSession(
-            _bert_graph(weights, config), options, providers=["CPUExecutionProvider"]
-        )
+        depth = json.loads((folder / "config.json").read_bytes())["num_hidden_layers"]
+        self._layers = [_layer(_under(f"encoder.layer.{n}.", weights)) for n in range(depth)]
 
     def __call__(self, texts: Sequence[str]) -> Floats:
+        ids = [self._tokenizer.encode(text).ids for text in texts]
+        batches = list(_batches([len(row) for row in ids]))
         with ThreadPoolExecutor(cpu_count()) as pool:
-            return np.stack(list(pool.map(self._embed_one, texts)))
+            found = pool.map(self._embed, (np.array([ids[at] for at in rows]) for rows in batches))
+            vectors: Floats = np.concatenate(list(found))[np.concatenate(batches).argsort()]
+        return vectors
 
-    def _embed_one(self, text: str) -> Floats:
-        ids = self._tokenizer.encode(text).ids
-        tokens = self._words[ids] + self._positions[: len(ids)]
-        pooled: Floats = self._session.run(None, {"tokens": tokens[None]})[0][0]
+    def _embed(self, ids: Ints) -> Floats:
+        tables = self._embeddings
+        hidden = tables["word_embeddings.weight"][ids]
+        hidden += tables["position_embeddings.weight"][: ids.shape[1]]
+        hidden += tables["token_type_embeddings.weight"][0]
+        hidden -= hidden.mean(axis=-1, keepdims=True)
+        hidden /= np.sqrt((hidden**2).mean(axis=-1, keepdims=True) + EPSILON)
+        hidden = hidden * tables["LayerNorm.weight"] + tables["LayerNorm.bias"]
+        for layer in self._layers:
+            hidden = layer.run(None, {"hidden": hidden})[0]
+        pooled: Floats = hidden.mean(axis=1)
         return pooled
 
 
-def _bert_graph(weights: Weights, config: dict[str, Any]) -> bytes:
-    """Token vectors in, the mean of the last layer out."""
-    nodes: list[NodeProto] = []
-    constants: list[TensorProto] = []
+def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    rows_of = defaultdict(list)
+    for row, length in enumerate(lengths):
+        rows_of[length].append(row)
+    for length, rows in rows_of.items():
+        size = -(-BATCH_TOKENS // length)
+        yield from (rows[start : start + size] for start in range(0, len(rows), size))
 
-    def node(op: str, *inputs: Any, domain: str = "com.microsoft", **attributes: Any) -> str:
-        names = []
-        for value in inputs:
-            if not isinstance(value, str):
-                constants.append(numpy_helper.from_array(value, f"constant{len(constants)}"))
-            names.append(value if isinstance(value, str) else constants[-1].name)
-        output = f"node{len(nodes)}"
-        nodes.append(helper.make_node(op, names, [output], domain=domain, **attributes))
-        return output
 
-    def parameters(name: str) -> tuple[Floats, Floats]:
-        return weights[f"{name}.weight"], weights[f"{name}.bias"]
+def _under(prefix: str, weights: Weights) -> Weights:
+    return {name.removeprefix(prefix): w for name, w in weights.items() if name.startswith(prefix)}
 
-    def linear(hidden: str, name: str) -> str:
-        matrix, bias = parameters(name)
-        scale = np.abs(matrix).max(axis=1) / np.float32(WEIGHT_RANGE)
-        quantised = np.rint(matrix.T / scale).astype(np.int8)
-        return node("DynamicQuantizeMatMul", hidden, quantised, scale, "", bias)
 
-    def add_and_normalise(hidden: str, change: str, name: str) -> str:
-        projected = linear(change, f"{name}.dense")
-        norm = parameters(f"{name}.LayerNorm")
-        return node("SkipLayerNormalization", projected, hidden, *norm, epsilon=epsilon)
+def _layer(weights: Weights) -> Any:
+    arrays: dict[str, Any] = dict(weights)
+    for name, matrix in weights.items():
+        if matrix.ndim == 2:
+            scale = arrays[f"{name}.scale"] = np.abs(matrix).max(axis=1) / np.float32(WEIGHT_RANGE)
+            arrays[name] = np.rint(matrix.T / scale).astype(np.int8, order="C")
 
-    epsilon = config["layer_norm_eps"]
-    first_norm = parameters("embeddings.LayerNorm")
-    hidden = node("LayerNormalization", "tokens", *first_norm, domain="", epsilon=epsilon)
-    for number in range(config["num_hidden_layers"]):
-        layer = f"encoder.layer.{number}"
-        parts = [linear(hidden, f"{layer}.attention.self.{p}") for p in ("query", "key", "value")]
-        attended = node("MultiHeadAttention", *parts, num_heads=config["num_attention_heads"])
-        hidden = add_and_normalise(hidden, attended, f"{layer}.attention.output")
-        widened = node("Gelu", linear(hidden, f"{layer}.intermediate.dense"))
-        hidden = add_and_normalise(hidden, widened, f"{layer}.output")
-    pooled = node("ReduceMean", hidden, domain="", axes=[1], keepdims=0)
-
-    width = config["hidden_size"]
-    graph = helper.make_graph(
-        nodes,
-        "encoder",
-        [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, [1, "length", width])],
-        [helper.make_tensor_value_info(pooled, TensorProto.FLOAT, [1, width])],
-        constants,
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # batches run side by side instead
+    # The fused kernels that it would put in, such as SkipLayerNormalization, are slower on a CPU.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays.values()]
+    options.add_external_initializers(list(arrays), values)
+    return onnxruntime.InferenceSession(
+        LAYER_GRAPH.read_bytes(), options, providers=["CPUExecutionProvider"]
     )
-    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    model: bytes = helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
-    return model

@@ -13,7 +13,7 @@ from misstep.jobs.labelling import label_distinct, points_of
 from misstep.jobs.runner import Runner
 from misstep.jobs.sample import SAMPLE_ROWS, embed_sample
 from misstep.llm import connect
-from misstep.schema.arrays import group_means, unit
+from misstep.schema.arrays import Floats, group_means, unit
 from misstep.schema.taxonomy import Category, Provenance, Settings, Taxonomy
 from misstep.taxonomy.cascade import with_sketch
 from misstep.taxonomy.catalogue import KindVectors
@@ -131,11 +131,14 @@ def name_categories(
     drafts, centres = name_clusters(points, clusters, encoder, kinds, earlier)
     if consultant:
         tracked = bool(points.rows["family"].count())
-        meanings = unit(group_means(points.meanings, clusters.row_categories))
         if not wanted:
-            numbers = judge_merges(drafts, meanings, tracked, consultant)
-            clusters = replace(clusters, categories=numbers[clusters.categories])
-            drafts, centres = name_clusters(points, clusters, encoder, kinds, earlier)
-            meanings = unit(group_means(points.meanings, clusters.row_categories))
-        drafts = rename(drafts, meanings, tracked, consultant, earlier)
+            numbers = judge_merges(drafts, _meanings(points, clusters), tracked, consultant)
+            if numbers.max() + 1 < len(drafts):
+                clusters = replace(clusters, categories=numbers[clusters.categories])
+                drafts, centres = name_clusters(points, clusters, encoder, kinds, earlier)
+        drafts = rename(drafts, _meanings(points, clusters), tracked, consultant, earlier)
     return with_trust(drafts, points, clusters, kinds, wanted), centres
+
+
+def _meanings(points: Points, clusters: Clusters) -> Floats:
+    return unit(group_means(points.meanings, clusters.row_categories))

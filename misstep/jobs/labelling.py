@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
-from misstep.embeddings.terms import stems
 from misstep.jobs.runner import Runner
 from misstep.schema.arrays import Floats
 from misstep.schema.rows import LABELS, Corpus, Labelled
 from misstep.schema.taxonomy import Taxonomy
-from misstep.taxonomy.labeller import Labeller, from_bytes, label_shard, with_meanings
+from misstep.taxonomy.labeller import Labeller, from_bytes, label_shard, viewed, with_meanings
 from misstep.taxonomy.points import KEY, Points, spread
 
 log = logging.getLogger(__name__)
@@ -35,8 +34,7 @@ def points_of(rows: pl.DataFrame, labeller: Labeller) -> Points:
     view = labeller.lens.view
     texts = view.clean(rows["explanation"])
     known = with_meanings(_known(rows), texts, np.ones(len(rows), bool), labeller.encoder)
-    meanings = from_bytes(known)
-    return Points(rows.with_columns(text=texts), meanings, view.vectors(meanings, stems(texts)))
+    return viewed(rows.with_columns(text=texts), from_bytes(known), view)
 
 
 def label_distinct(rows: pl.DataFrame, labeller: Labeller, runner: Runner) -> pl.DataFrame:

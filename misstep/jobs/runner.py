@@ -1,7 +1,13 @@
 """What runs a job's stages. Flows pass a subclass that runs them as Prefect tasks."""
 
-from collections.abc import Callable, Sequence
+import logging
+import time
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Concatenate, ParamSpec, TypeVar
+
+log = logging.getLogger(__name__)
+
+REPORT_SECONDS = 20
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -23,7 +29,18 @@ class Runner:
         **kwargs: Arguments.kwargs,
     ) -> list[Outcome]:
         """Run a stage on each shard. Its arguments may have to cross to another machine."""
-        return [stage(shard, *args, **kwargs) for shard in shards]
+        return with_progress((stage(shard, *args, **kwargs) for shard in shards), len(shards))
+
+
+def with_progress(outcomes: Iterable[Outcome], count: int) -> list[Outcome]:
+    """Wait for each in turn, and say now and then how far a long wait has come."""
+    done, reported = [], time.monotonic()
+    for outcome in outcomes:
+        done.append(outcome)
+        if time.monotonic() > reported + REPORT_SECONDS and len(done) < count:
+            log.info("  %d%% done", 100 * len(done) // count)
+            reported = time.monotonic()
+    return done
 
 
 DIRECT = Runner()

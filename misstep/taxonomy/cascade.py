@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from misstep.embeddings.sketch import fit_sketch
+from misstep.embeddings.sketch import Sketch, fit_sketch
 from misstep.embeddings.terms import stems
-from misstep.taxonomy.labeller import Labeller, assign
+from misstep.taxonomy.labeller import Labeller, assign, guess_labels
 from misstep.taxonomy.points import Points
 
 LEAST_ROWS = 1_500
@@ -22,14 +22,14 @@ def with_sketch(labeller: Labeller, points: Points) -> Labeller:
     held, seen = points.take(is_held), points.take(~is_held)
     sketch = fit_sketch(stems(seen.rows["text"]), seen.meanings)
 
-    words = stems(held.rows["text"])
-    guesses = sketch.guess(words, len(held))
-    guessed = assign(
-        Points(held.rows, guesses, labeller.lens.view.vectors(guesses, words)), labeller
-    )
+    guessed = guess_labels(held.rows, _with(labeller, sketch))
     wrong = guessed["category"].ne_missing(assign(held, labeller)["category"]).to_numpy()
     confidence = guessed["confidence"].fill_null(0).to_numpy()
     order = np.argsort(-confidence, kind="stable")
     safe = np.cumsum(wrong[order]) <= MOST_DISAGREEMENT * np.arange(1, len(order) + 1)
     sure = confidence[order][safe & (confidence[order] > 0)].min(initial=np.inf)
-    return replace(labeller, lens=replace(labeller.lens, sketch=replace(sketch, sure=float(sure))))
+    return _with(labeller, replace(sketch, sure=float(sure)))
+
+
+def _with(labeller: Labeller, sketch: Sketch) -> Labeller:
+    return replace(labeller, lens=replace(labeller.lens, sketch=sketch))

@@ -2,7 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.tuning import unpack_tuning
 from misstep.schema.arrays import Floats, Words, unit
-from misstep.schema.rows import FamilyId
+from misstep.schema.rows import NO_MISTAKE, FamilyId
 
 NO_MISTAKE_CUES = {
     "no_diagnosis": ["This is wrong.", "Incorrect.", "The step has an error."],
@@ -35,6 +35,12 @@ class KindVectors:
 
     ids: Words
     vectors: Floats
+
+    @cached_property
+    def mistakes(self) -> tuple[Words, Floats]:
+        """The ids and vectors of the catalogue's kinds alone."""
+        named = ~np.isin(self.ids, NO_MISTAKE)
+        return self.ids[named], self.vectors[named]
 
 
 @cache

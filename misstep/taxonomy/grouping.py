@@ -10,6 +10,7 @@ from misstep.taxonomy.merging import merge_cores
 from misstep.taxonomy.points import Points
 from misstep.taxonomy.settling import condensed, settle
 from misstep.taxonomy.splitting import split_mixed
+from misstep.taxonomy.vocabulary import fault_matrix
 
 # Each finds more cores than the one before. The last two serve only a number that is asked for.
 SHARPNESSES = (16.0, 20.0, 32.0, 128.0)
@@ -26,10 +27,10 @@ class Grouping:
 
 
 def group(points: Points, kinds: KindVectors, wanted: int | None) -> Grouping:
-    vectors = condensed(points.vectors)
+    vectors, faults = condensed(points.vectors), fault_matrix(points.rows["text"])
     for sharpness in SHARPNESSES if wanted else SHARPNESSES[:2]:
         directions, cores = _cores(points, vectors, kinds, sharpness)
-        categories = merge_cores(points, cores, kinds, wanted)
+        categories = merge_cores(points, faults, cores, kinds, wanted)
         if categories.max() + 1 >= (wanted or FEW_CATEGORIES):
             break
     return Grouping(directions, cores, categories)

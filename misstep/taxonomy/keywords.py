@@ -107,9 +107,9 @@ def varied(scored: dict[str, float], count: int) -> list[str]:
     """The best phrases, less any that repeats most of a better one."""
     kept: list[str] = []
     for phrase in sorted(scored, key=lambda phrase: -scored[phrase]):
-        if not any(_overlap(phrase, other) for other in kept):
+        if len(kept) < count and not any(_overlap(phrase, other) for other in kept):
             kept.append(phrase)
-    return kept[:count]
+    return kept
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -54,24 +54,31 @@ def label_shard(rows: pl.DataFrame, labeller: Labeller) -> pl.DataFrame:
     The column `meaning` holds the encoder's vectors that are known, and comes back with more.
     """
     lens, texts = labeller.lens, labeller.lens.view.clean(rows["explanation"])
-    words = stems(texts)
-    foreign = not_english(texts).to_numpy() & labeller.encoder.english_only
-    meanings = lens.sketch.guess(words, len(rows))
+    rows, known = rows.with_columns(text=texts).with_row_index("at"), rows["meaning"]
+    todo = ~(not_english(texts).to_numpy() & labeller.encoder.english_only)
+    parts = [rows.filter(~todo).select("at", unassigned_reason=pl.lit("other_language"))]
+    if np.isfinite(lens.sketch.sure):
+        guessed = guess_labels(rows, labeller)
+        sure = todo & (guessed["confidence"].fill_null(0).to_numpy() >= lens.sketch.sure)
+        parts.append(guessed.with_columns(rows["at"]).filter(sure))
+        todo &= ~sure
+    if todo.any():
+        known = with_meanings(known, texts, todo, labeller.encoder)
+        points = viewed(rows.filter(todo), from_bytes(known.filter(todo)), lens.view)
+        parts.append(assign(points, labeller).with_columns(points.rows["at"]))
+    labels = pl.concat([pl.DataFrame(schema=LABELS), *parts], how="diagonal")
+    return labels.sort("at").drop("at").with_columns(meaning=known)
 
-    def labels() -> pl.DataFrame:
-        return assign(Points(rows, meanings, lens.view.vectors(meanings, words)), labeller)
 
-    sure = labels()["confidence"].fill_null(0).to_numpy() >= lens.sketch.sure
-    known = with_meanings(rows["meaning"], texts, ~sure & ~foreign, labeller.encoder)
-    if len(unsure := np.flatnonzero(~sure & ~foreign)):
-        meanings[unsure] = from_bytes(known[unsure])
-    readable = ~pl.lit(pl.Series(foreign))
-    reason = pl.when(readable).then("unassigned_reason").otherwise(pl.lit("other_language"))
-    return (
-        labels()
-        .select(pl.when(readable).then(pl.all()))
-        .with_columns(unassigned_reason=reason, meaning=known)
-    )
+def guess_labels(rows: pl.DataFrame, labeller: Labeller) -> pl.DataFrame:
+    """LABELS from the sketch alone, for rows with their cleaned `text`."""
+    words = stems(rows["text"])
+    guesses = labeller.lens.sketch.guess(words, len(rows))
+    return assign(Points(rows, guesses, labeller.lens.view.vectors(guesses, words)), labeller)
+
+
+def viewed(rows: pl.DataFrame, meanings: Floats, view: View) -> Points:
+    return Points(rows, meanings, view.vectors(meanings, stems(rows["text"])))
 
 
 def assign(points: Points, labeller: Labeller) -> pl.DataFrame:

@@ -16,9 +16,11 @@ NEIGHBOURS = 15
 
 def lay_out(vectors: Floats, seed: int) -> Floats:
     """Two coordinates for each of four or more unit vectors."""
-    log.info("Laying out %s rows (on first use, UMAP compiles for 1-2 min)", f"{len(vectors):,}")
+    from misstep.taxonomy.compiling import watching_compilation
+
+    log.info("Laying out %s rows", f"{len(vectors):,}")
     count = min(NEIGHBOURS, max(3, len(vectors) // 6))
-    with warnings.catch_warnings():
+    with watching_compilation(), warnings.catch_warnings():
         # It warns that given neighbours rule out `transform`, which is never called.
         warnings.simplefilter("ignore")
         from umap import UMAP

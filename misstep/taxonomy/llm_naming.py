@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, TypeVar
 
 import numpy as np
@@ -116,16 +116,13 @@ def rename(
             reply = _checked(consultant.ask(NAMING, facts, Naming), taken)
         except LlmError as error:
             consultant.warnings.append(f"The LLM did not name {draft.category.name!r}: {error}.")
-            category = draft.category.model_copy(update={"naming_error": str(error)})
-            renamed[number] = Draft(category, draft.family)
+            renamed[number] = draft.updated(naming_error=str(error))
         else:
             # A track or a catalogue match is firmer evidence of the family than one reply.
             family = draft.family if tracked or draft.category.catalogue_kind else reply.family
-            changes = reply.model_dump(exclude={"family"}) | {
-                "named_by": "llm",
-                "naming_error": None,
-            }
-            renamed[number] = Draft(draft.category.model_copy(update=changes), family)
+            wording = reply.model_dump(exclude={"family"})
+            named = draft.updated(**wording, named_by="llm", naming_error=None)
+            renamed[number] = replace(named, family=family)
     return renamed
 
 

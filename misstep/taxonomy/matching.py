@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from misstep.schema.arrays import Floats, Words, softmax, unit
-from misstep.schema.rows import NO_MISTAKE, FamilyId
+from misstep.schema.rows import FamilyId
 from misstep.taxonomy.catalogue import KindVectors, catalogue
 
 SHARPNESS = 12
@@ -36,7 +36,7 @@ class Match:
 
 
 def match_kind(meanings: Floats, kinds: KindVectors) -> Match:
-    meanings, (ids, vectors) = root_causes(meanings, kinds), _mistakes(kinds)
+    meanings, (ids, vectors) = root_causes(meanings, kinds), kinds.mistakes
     votes = np.bincount((meanings @ vectors.T).argmax(axis=1), minlength=len(ids)) / len(meanings)
     # A broad kind lies among its parts, as the rows have them.
     broad, whole_of = np.unique([broadest(id_) for id_ in ids], return_inverse=True)
@@ -62,7 +62,7 @@ def broadest(kind: str) -> str:
 
 def root_causes(meanings: Floats, kinds: KindVectors) -> Floats:
     """Any critique may say that the error spreads. That counts only if nearly all say no more."""
-    ids, vectors = _mistakes(kinds)
+    ids, vectors = kinds.mistakes
     if (ids[(meanings @ vectors.T).argmax(axis=1)] == INHERITED).mean() >= INHERITED_SHARE:
         return meanings
     direction = vectors[ids == INHERITED]
@@ -75,12 +75,7 @@ def nearest_families(meanings: Floats, kinds: KindVectors) -> Words:
 
 def _grounding(meanings: Floats, kinds: KindVectors) -> Floats:
     """For each row, the chance that its kind is in the Grounding family."""
-    ids, vectors = _mistakes(kinds)
+    ids, vectors = kinds.mistakes
     grounding = np.array([catalogue()[id_].family == "grounding" for id_ in ids], np.float32)
     chances: Floats = softmax(SHARPNESS * meanings @ vectors.T) @ grounding
     return chances
-
-
-def _mistakes(kinds: KindVectors) -> tuple[Words, Floats]:
-    named = ~np.isin(kinds.ids, NO_MISTAKE)
-    return kinds.ids[named], kinds.vectors[named]

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from misstep.schema.arrays import Ints, renumbered, unit
+from misstep.schema.arrays import Floats, Ints, renumbered, unit
 from misstep.taxonomy.catalogue import KindVectors
 from misstep.taxonomy.matching import match_kind, root_causes
 from misstep.taxonomy.points import Points
-from misstep.taxonomy.vocabulary import fault_matrix, own_word_lift
+from misstep.taxonomy.vocabulary import own_word_lift
 
 MOST_CATEGORIES = 14
 # What all of a corpus's explanations have in common is only half as telling as the rest.
@@ -27,15 +27,15 @@ class _Sound(NamedTuple):
     rows: int
 
 
-def merge_cores(points: Points, cores: Ints, kinds: KindVectors, wanted: int | None) -> Ints:
+def merge_cores(
+    points: Points, faults: Floats, cores: Ints, kinds: KindVectors, wanted: int | None
+) -> Ints:
     """Each core's category. Merging stops at `wanted`, or else when no two mean the same."""
     categories = np.arange(cores.max() + 1)
     parts = [root_causes(points.meanings[cores == core], kinds) for core in categories]
     common = COMMON_DISCOUNT * np.concatenate(parts).mean(axis=0)
     sums = np.stack([(part - common).sum(axis=0) for part in parts])
     tracks = points.track_names[np.unique(cores, return_index=True)[1]]
-
-    faults = fault_matrix(points.rows["text"])
 
     def sound_of(category: int) -> _Sound:
         rows = np.flatnonzero(categories[cores] == category)

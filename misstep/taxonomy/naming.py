@@ -31,6 +31,10 @@ class Draft:
 
     category: Category
     family: FamilyId
+    mixed: bool = False  # no one kind of mistake prevails in its rows
+
+    def updated(self, **changes: object) -> "Draft":
+        return replace(self, category=self.category.model_copy(update=changes))
 
 
 def filed(drafts: Collection[Draft]) -> list[Family]:
@@ -149,7 +153,7 @@ def _draft(
         catalogue_kind=match.kind if match.strong else None,
         weak_family_fit=loose or family != likeliest,
     )
-    return Draft(category, family)
+    return Draft(category, family, wording.mixed)
 
 
 def _pattern(points: Points, scored: dict[str, float], draft: Draft, kinds: KindVectors) -> Pattern:

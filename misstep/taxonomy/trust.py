@@ -9,7 +9,6 @@ from misstep.taxonomy.clustering import Clusters
 from misstep.taxonomy.grouping import group
 from misstep.taxonomy.naming import Draft
 from misstep.taxonomy.points import Points
-from misstep.taxonomy.wording import MIXED
 
 RESAMPLES = 5
 RESAMPLED_SHARE = 0.8
@@ -21,25 +20,20 @@ def with_trust(
     drafts: list[Draft], points: Points, clusters: Clusters, kinds: KindVectors, wanted: int | None
 ) -> list[Draft]:
     categories = clusters.row_categories
-    trusted = []
-    for number, stability in enumerate(_stability(points, categories, kinds, wanted)):
-        tie = _dataset_tie(points.rows["dataset"], categories == number)
-        changes = {"stability": round(stability, 2), "dataset_tie": tie}
-        trusted.append(
-            Draft(drafts[number].category.model_copy(update=changes), drafts[number].family)
+    return [
+        drafts[number].updated(
+            stability=round(stability, 2),
+            dataset_tie=_dataset_tie(points.rows["dataset"], categories == number),
         )
-    return trusted
+        for number, stability in enumerate(_stability(points, categories, kinds, wanted))
+    ]
 
 
 def doubts(drafts: list[Draft], wanted: int | None) -> list[str]:
     found = []
     if wanted and wanted != len(drafts):
         found.append(f"The rows allow {len(drafts)} categories, not the {wanted} asked for.")
-    doubtful = [
-        category.name
-        for category in (draft.category for draft in drafts)
-        if (category.stability or 0) < SHAKY or category.name.startswith(MIXED)
-    ]
+    doubtful = [d for d in drafts if d.mixed or (d.category.stability or 0) < SHAKY]
     if 2 * len(doubtful) > len(drafts):
         found.append(
             f"{len(doubtful)} of the {len(drafts)} categories are mixed, or change when the rows "

@@ -8,7 +8,6 @@ from misstep.embeddings.encoder import Encoder
 from misstep.taxonomy.catalogue import KindVectors, catalogue
 from misstep.taxonomy.matching import Match, match_kind
 
-MIXED = "Mixed: "
 OWN_SCORE = 0.4  # a phrase that sets the rows apart this well can name them alone
 LEAST_SCORE = 0.25
 FOREIGN_COSINE, FIRM_COSINE = 0.38, 0.6  # to the nearest known kind
@@ -20,6 +19,7 @@ class Wording:
     definition: str
     question: str
     source: Literal["catalogue", "phrases"]
+    mixed: bool = False
 
 
 def vetted(match: Match, marks: dict[str, float], encoder: Encoder, kinds: KindVectors) -> Match:
@@ -55,8 +55,9 @@ def word(match: Match, marks: dict[str, float], taken: Collection[str]) -> Wordi
         )
     one, other = (catalogue()[id_] for id_ in match.commonest[:2])
     return Wording(
-        f"{MIXED}{one.name.lower()}, {other.name.lower()}",
+        f"Mixed: {one.name.lower()}, {other.name.lower()}",
         f"No one kind of mistake prevails. The commonest are “{one.name}” and “{other.name}”.",
         f"{one.question.removesuffix('?')}, or {other.question[0].lower()}{other.question[1:]}",
         "catalogue",
+        mixed=True,
     )

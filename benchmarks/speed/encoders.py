@@ -1,0 +1,54 @@
+"""Our encoder beside a default `SentenceTransformer.encode`, on the best device that there is.
+
+`python -m benchmarks.speed.encoders CORPORA [ROWS]`
+"""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from sentence_transformers import SentenceTransformer
+
+import misstep
+from benchmarks.speed.inputs import of_size, real_rows
+from misstep.embeddings.encoder import choose_encoder
+from misstep.jobs.labelling import embed_texts
+from misstep.jobs.runner import DIRECT
+
+COMPARED_ROWS = 2_000
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def main(corpora: Path, rows: Annotated[int, typer.Argument()] = 25_000) -> None:
+    table = of_size(real_rows(corpora), rows)
+    texts, ours = table["explanation"], choose_encoder("english")
+    theirs = SentenceTransformer(ours.model, revision=ours.revision)
+    for warm_up in (theirs.encode, ours.embed):
+        warm_up(texts.head(100).to_list())
+    default = seconds(lambda: theirs.encode(texts.to_list()))
+    own = seconds(lambda: embed_texts(texts, ours, DIRECT))
+    print(f"Default, on {theirs.device}: {default:.1f} s for {rows:,} rows")
+    print(f"misstep, on {ours.device}: {own:.1f} s ({default / own:.1f}x)")
+
+    # With no GPU, the other back end runs on the CPU in full precision.
+    devices = ["cpu", "cpu:0" if theirs.device.type == "cpu" else str(theirs.device)]
+    few = table.head(COMPARED_ROWS)
+    for maker, user in (devices, devices[::-1]):
+        os.environ["MISSTEP_DEVICE"] = maker
+        found = misstep.discover(few)
+        os.environ["MISSTEP_DEVICE"] = user
+        same = misstep.label(few, found).labels["category"].eq_missing(found.labels["category"])
+        print(
+            f"Made on {found.taxonomy.made.device}, used on {ours.device}: {same.mean():.1%} same"
+        )
+
+
+typer.run(main)
