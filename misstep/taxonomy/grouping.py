@@ -8,9 +8,10 @@ from misstep.schema.arrays import Floats, Ints, group_means, renumbered, unit
 from misstep.taxonomy.catalogue import KindVectors
 from misstep.taxonomy.merging import merge_cores
 from misstep.taxonomy.points import Points
-from misstep.taxonomy.settling import condensed, settle
+from misstep.taxonomy.settling import condensed
 from misstep.taxonomy.splitting import split_mixed
 from misstep.taxonomy.vocabulary import fault_matrix
+from misstep.taxonomy.voting import voted_cores
 
 # Each finds more cores than the one before. The last two serve only a number that is asked for.
 SHARPNESSES = (16.0, 20.0, 32.0, 128.0)
@@ -41,7 +42,7 @@ def _cores(
 ) -> tuple[Floats, Ints]:
     cores = np.full(len(points), -1)
     for track in points.tracks():
-        cores[track] = settle(vectors[track], sharpness) + cores.max() + 1
+        cores[track] = voted_cores(vectors[track], sharpness) + cores.max() + 1
     cores = split_mixed(points.meanings, cores, kinds)
     # One text that makes up a good part of the input is a core by itself.
     copies = points.rows["copies"].to_numpy()

@@ -5,11 +5,11 @@ Which fine patterns HDBSCAN finds is much a matter of the seed, so cores decide 
 
 import numpy as np
 
-from misstep.schema.arrays import Floats, Ints, principal_axes, renumbered, softmax, unit
+from misstep.schema.arrays import Floats, Ints, principal_axes, softmax, unit
 
 DIMENSIONS = 48
 EXTRA_SHARPNESS = 0.5
-STARTS = 200
+STARTS = 80
 LEAST_ROWS = 5
 ROUNDS = 45
 LEAST_SHARE = 0.015
@@ -20,20 +20,25 @@ def condensed(vectors: Floats) -> Floats:
     return unit(vectors @ principal_axes(vectors, min(DIMENSIONS, max(8, len(vectors) // 8))))
 
 
-def settle(vectors: Floats, sharpness: float) -> Ints:
-    """Each row's core, by EM on a mixture of Gaussians of one fixed width."""
+def least_share(rows: int) -> float:
+    """Of the rows, that a core must hold."""
+    return max(LEAST_SHARE, min(LEAST_ROWS / rows, 0.07))
+
+
+def settle(vectors: Floats, asked: Floats, sharpness: float) -> Ints:
+    """The core of each `asked` row, by EM on `vectors` with Gaussians of one fixed width."""
     cores = vectors[:STARTS]
     shares = np.full(len(cores), 1 / len(cores), np.float32)
-    least = max(LEAST_SHARE, min(LEAST_ROWS / len(vectors), 0.07))
+    least = least_share(len(asked))
 
-    def scores(sharpness: float) -> Floats:
-        nearness = vectors @ cores.T - (cores**2).sum(axis=1) / 2
+    def scores(rows: Floats, sharpness: float) -> Floats:
+        nearness = rows @ cores.T - (cores**2).sum(axis=1) / 2
         return np.asarray(sharpness * nearness + np.log(shares), np.float32)
 
     for number in range(1, ROUNDS + 1):
         # Starting sharp and easing off, cores meet in much the same order from any start.
         current = sharpness * (1 + EXTRA_SHARPNESS * max(0, 1 - 1.5 * number / ROUNDS))
-        pulls = softmax(scores(current)) + np.float32(1e-12)
+        pulls = softmax(scores(vectors, current)) + np.float32(1e-12)
         shares = pulls.mean(axis=0)
         cores = pulls.T @ vectors / pulls.sum(axis=0)[:, None]
         if number % 3 == 0:
@@ -41,7 +46,8 @@ def settle(vectors: Floats, sharpness: float) -> Ints:
             # A small core gets time to gather rows before it is judged.
             kept = shares >= min(least * min(1, 2 * number / ROUNDS), shares.max())
             cores, shares = cores[kept], shares[kept]
-    return renumbered(scores(sharpness).argmax(axis=1))
+    nearest: Ints = scores(asked, sharpness).argmax(axis=1)
+    return nearest
 
 
 def _pooled(cores: Floats, shares: Floats, sharpness: float) -> Floats:

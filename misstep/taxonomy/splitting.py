@@ -6,7 +6,7 @@ import numpy as np
 
 from misstep.schema.arrays import Bools, Floats, Ints, group_means, unit
 from misstep.taxonomy.catalogue import KindVectors
-from misstep.taxonomy.matching import broadest, match_kind
+from misstep.taxonomy.matching import INHERITED, broadest, match_kind
 
 LEAST_ROWS = 8
 LEAST_SHARE = 0.015
@@ -24,7 +24,9 @@ def split_mixed(meanings: Floats, cores: Ints, kinds: KindVectors) -> Ints:
         side = _halves(meanings[rows])
         for half in (half for half in (rows[side], rows[~side]) if len(half) >= least):
             match = match_kind(meanings[half], kinds)
-            if match.strong and match.share >= CLEAR_SHARE and broadest(match.kind) != kind:
+            # Rows that add that the error spreads are still about their core's mistake.
+            other = broadest(match.kind) not in (kind, INHERITED)
+            if match.strong and match.share >= CLEAR_SHARE and other:
                 yield half
             else:
                 yield from strays(half, kind, depth - 1)
