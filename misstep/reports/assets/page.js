@@ -20,12 +20,17 @@ let lassoed = null; // the places of the rows picked on the map
 let matches = everyRow;
 let searchable; // the rows in lower case, made at the first search
 
-async function unpack(selector) {
-  const binary = atob($(selector).textContent);
+function unpack(selector) {
+  const bytes = decoded($(selector).textContent);
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+function decoded(base64) {
+  if (Uint8Array.fromBase64) return Uint8Array.fromBase64(base64); // not in browsers before 2025
+  const binary = atob(base64);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Response(stream).json();
+  return bytes;
 }
 
 function element(tag, className, ...children) {
@@ -220,10 +225,13 @@ function highlightMap() {
 // Wiring
 
 // Charts are drawn as they come near the window, so that the page is usable at once.
+const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+let queue = Promise.resolve();
 const nearWindow = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
     nearWindow.unobserve(target);
-    draw(target.firstElementChild);
+    // One at a time, so that the first is on the screen while the next is drawn.
+    queue = queue.then(() => draw(target.firstElementChild)).catch(reportError).then(painted);
   }
 }, { rootMargin: "600px" });
 for (const chart of $$(".chart")) nearWindow.observe(chart.parentElement);
