@@ -100,13 +100,17 @@ def test_it_waits_for_another_writer(folder):
         assert drawing.result().html() == (folder / "report.html").read_text("utf-8")
 
 
-def test_label_takes_the_same_options(example, example_folder, totals, tmp_path):
+def test_label_takes_the_same_options_and_report_says_so(example, example_folder, totals, tmp_path):
     example.head(40).write_csv(rows := tmp_path / "rows.csv")
     options = ("--by", "intended_kind", "--totals", totals, "--no-texts")
     run("label", rows, "--taxonomy", example_folder, "--out", tmp_path / "out", *options)
     found = set(comparisons(tmp_path / "out")["by", "measure"].rows())
     assert found == {("dataset", "share"), ("dataset", "rate"), ("intended_kind", "share")}
     assert not (tmp_path / "out" / "statistics" / "examples.parquet").exists()
+    before = contents(tmp_path / "out")
+    with pytest.raises(misstep.MisstepError, match=r"`misstep label`.* again with --overwrite"):
+        run("report", tmp_path / "out")
+    assert contents(tmp_path / "out") == before
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from misstep.cli import options
 
 @options.with_options("reporting", options.reporting)
 def report(
-    folder: Annotated[Path, typer.Argument(help="A folder that `discover` wrote.")],
+    folder: Annotated[Path, typer.Argument(help="A folder that `discover` or `ingest` wrote.")],
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write the page here, and leave the folder as it is."),

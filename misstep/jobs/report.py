@@ -9,9 +9,9 @@ from misstep.reports.options import check_options, overlaid
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import ReportOptions, Taxonomy
-from misstep.store.files import check_writable, replace_file
-from misstep.store.folder import load_rows, open_taxonomy
-from misstep.store.views import publish
+from misstep.store.files import STORE, check_writable, replace_file
+from misstep.store.folder import TAXONOMY, load_rows, open_taxonomy
+from misstep.store.views import LABELS_FILE, publish
 
 
 def report(
@@ -27,6 +27,7 @@ def report(
     is written, to that file, and the folder is left as it is.
     """
     home = Path(folder)
+    _check_not_labelled(home)
     if out is not None:
         _check_free(Path(out), overwrite)
         _, drawn = _draw(home, open_taxonomy(home), options)
@@ -46,6 +47,14 @@ def _draw(home: Path, taxonomy: Taxonomy, given: ReportOptions | None) -> tuple[
         check_options(options, rows.table)
     settings.report = options
     return rows, build_report(taxonomy, rows, options)
+
+
+def _check_not_labelled(home: Path) -> None:
+    if (home / LABELS_FILE).exists() and not any((home / n).exists() for n in (TAXONOMY, STORE)):
+        raise MisstepError(
+            f"{home} holds labels but no taxonomy to draw a report from. If `misstep label` wrote "
+            "it, run that command again with --overwrite and any of --by, --totals and --no-texts."
+        )
 
 
 def _check_free(page: Path, overwrite: bool) -> None:
