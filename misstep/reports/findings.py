@@ -6,15 +6,11 @@ import polars as pl
 
 from misstep.reports.study import Study, is_carried_forward
 from misstep.reports.timeline import Arrival
-from misstep.reports.words import ANY_MISTAKE, NOT_GIVEN, OTHER, counted, percent
+from misstep.reports.words import ANY_MISTAKE, FAMILY_MEANINGS, NOT_GIVEN, OTHER, counted, percent
 from misstep.schema.taxonomy import FAMILY_NAMES
 
 HEADLINES = 3
 MOST_DIFFERENCES = 2
-FAMILY_MEANINGS = {
-    "inference": "the premises are right and the step from them is not",
-    "grounding": "a claim is untrue to the context or the world",
-}
 ANSWER_SENTENCES = {
     "faulty_among_right_answers": "{} of right answers rest on a trace with a faulty step",
     "faulty_among_wrong_answers": "{} of wrong answers come from a trace with a faulty step",

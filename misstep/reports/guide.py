@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from misstep.schema.rows import FamilyId
+from misstep.reports.words import FAMILY_MEANINGS
 from misstep.schema.taxonomy import Category, Taxonomy
 
 INTRODUCTION = """\
@@ -11,11 +11,6 @@ INTRODUCTION = """\
    mistake is faithful, and gets no category.
 2. Choose the family, then ask each of its categories' questions.
 3. Record the id of the one category that fits best. If none fits, leave the step unassigned."""
-
-FAMILIES: dict[FamilyId, str] = {
-    "inference": "The premises are right, and the step from them is not.",
-    "grounding": "A claim is untrue to the context or to the world.",
-}
 
 
 def annotation_guide(taxonomy: Taxonomy) -> str:
@@ -25,7 +20,7 @@ def annotation_guide(taxonomy: Taxonomy) -> str:
         INTRODUCTION,
     ]
     for family in (family for family in taxonomy.families if family.categories):
-        blocks += [f"## {_plain(family.name)}", FAMILIES[family.id]]
+        blocks += [f"## {_plain(family.name)}", f"{FAMILY_MEANINGS[family.id].capitalize()}."]
         for category in family.categories:
             blocks += _described(category, taxonomy.made.settings.report.texts)
     return "\n\n".join(blocks) + "\n"

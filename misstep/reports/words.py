@@ -1,9 +1,13 @@
-"""How numbers and missing values read."""
+"""How numbers, missing values and the families read."""
 
 NOT_GIVEN = "(not given)"
 OTHER = "(other)"
 NO_CATEGORY = "(no category)"
 ANY_MISTAKE = "(any mistake)"
+FAMILY_MEANINGS = {
+    "inference": "the premises are right, and the step from them is not",
+    "grounding": "a claim is untrue to the context or to the world",
+}
 
 
 def percent(share: float) -> str:
