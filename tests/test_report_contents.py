@@ -16,12 +16,20 @@ from polars.testing import assert_frame_equal
 from report_inputs import labelled, report_of, rich_rows, taxonomy_of
 
 from misstep.reports import ReportOptions, build_report
+from misstep.reports.page import SHAKY
 from misstep.reports.report import TABLE_NAMES
-from misstep.reports.style import PALETTE
+from misstep.reports.style import GREY, PALETTE, glyph, texture
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import Change, Proposal
+from misstep.taxonomy import trust
 
 EVERY_SECTION = ["overview", "map", "categories", "comparisons", "traces", "time", "rows"]
+# What becomes of linear RGB, after Machado, Oliveira and Fernandes (2009).
+SIGHTS = {
+    "protanopia": [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+    "deuteranopia": [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+    "tritanopia": [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+}
 
 
 def sections(page):
@@ -132,6 +140,44 @@ def test_a_category_keeps_its_colour_whatever_its_rank():
     for name in ("map", "positions", "batches"):
         assert next(figures[name].select_traces({"name": "Kind 0"})).marker.color == PALETTE[11]
     assert PALETTE[11] in figures["treemap"].data[0].marker.colors
+
+
+@pytest.mark.parametrize("sight", SIGHTS)
+def test_colours_that_look_alike_differ_in_symbol_and_texture(sight):
+    slots = [*range(len(PALETTE)), None]
+    linear = (np.array([list(bytes.fromhex(c[1:])) for c in (*PALETTE, GREY)]) / 255) ** 2.2
+    seen = np.clip(linear @ np.transpose(SIGHTS[sight]), 0, 1) ** (1 / 2.2) * 255
+    close = np.triu(np.linalg.norm(seen[:, None] - seen, axis=-1) < 60, 1)
+    alike = [(slots[one], slots[other]) for one, other in np.argwhere(close)]
+    assert alike
+    assert [(a, b) for a, b in alike if texture(a) == texture(b)] == []
+    assert [(a, b) for a, b in alike if b is not None and glyph(a) == glyph(b)] == []
+
+
+def test_a_headline_quotes_a_short_example_and_owns_up_to_instability():
+    texts = ["Long. " * 55, "A short remark that is just as typical of the mistake."]
+    rows = labelled(["a", "a", "b"], explanation=[*texts, "Other."], confidence=[1.0, 0.9, 1.0])
+    taxonomy = taxonomy_of(rows, b={"stability": 0.49})
+    first, second = re.findall(
+        "<article.*?</article>", build_report(taxonomy, rows, ReportOptions()).html(), re.S
+    )
+    assert texts[1] in first
+    assert ("unstable" in first, "unstable" in second) == (False, True)
+    assert SHAKY == trust.SHAKY
+
+
+def test_names_that_begin_alike_are_told_apart_in_every_figure():
+    rows, start = rich_rows(), "Mixed: contradicts the source, "
+    names = {"kind_0": {"name": start + "shifted"}, "kind_1": {"name": start + "unsupported"}}
+    figures = build_report(taxonomy_of(rows, **names), rows, ReportOptions()).figures
+    shown = [[trace.name for trace in figures[name].data] for name in ("positions", "batches")]
+    for first, second, *_ in (*shown, [name.text for name in figures["map"].layout.annotations]):
+        assert (first.endswith("shifted"), second.endswith("unsupported")) == (True, True)
+
+
+def test_the_latest_of_many_batches_is_named_on_the_axis():
+    rows = labelled(["a"] * 12, batch=list("abcdefghijkl"))
+    assert report_of(rows).figures["batches"].layout.xaxis.tickvals == (2, 4, 6, 8, 10, 12)
 
 
 def test_over_time_has_the_drift_the_new_categories_and_the_versions():

@@ -191,6 +191,7 @@ def test_markup_in_any_text_stays_text(show):
     draw_all(page)
     expect(page.locator("#list li p").first).to_have_text(MARKUP)
     expect(page.locator(".headlines h2").first).to_have_text(MARKUP)
+    expect(page.locator(".slice", has_text="</script><img src=x").first).to_be_attached()
     point_at(page, drawn(page, '[data-figure="shares"]').locator(".bars .point").first)
     expect(page.locator(".hovertext")).to_contain_text("</script><img src=x")
     drawn(page, "#map-chart")
@@ -233,13 +234,73 @@ def test_the_keyboard_reaches_a_categorys_rows_and_its_card(show, rich):
     expect(page.locator("#category-kind_4 blockquote").first).to_be_visible()
 
 
-def test_a_narrow_window_does_not_scroll_sideways(show):
+def test_the_keyboard_goes_back_to_where_a_selection_began(show, rich):
+    page = show(rich)
+    count = page.locator('.pair [data-category="kind_4"]')
+    for keys in (["Escape"], ["Tab", "Enter"]):
+        count.press("Enter")
+        for key in keys:
+            page.keyboard.press(key)
+        expect_rows(page, ERRORS)
+        expect(count).to_be_focused()
+
+
+def test_the_late_steps_can_be_selected_without_a_mouse(show):
+    page = show(report_of(labelled(["a"] * 20, step_number=range(1, 21))))
+    page.get_by_role("combobox", name="Step", exact=True).select_option(label="Step 15+")
+    expect(page.locator("#count")).to_have_text("6 rows · Step 15+")
+
+
+@pytest.mark.parametrize("opened_at", [375, 1280])
+def test_nothing_in_a_narrow_window_scrolls_sideways_or_is_cut_off(show, opened_at):
     rows = rich_rows(200, explanation=["unbroken" * 40 + str(number) for number in range(200)])
     taxonomy = taxonomy_of(rows, kind_0={"name": "Unbroken" * 10})
-    page = show(build_report(taxonomy, rows, ReportOptions()), width=360)
+    page = show(build_report(taxonomy, rows, ReportOptions(by=["length"])), width=opened_at)
     draw_all(page)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.set_viewport_size({"width": 375, "height": 900})
+    for chart in page.locator(".chart:visible").all():
+        chart.scroll_into_view_if_needed()
+        width = str(chart.evaluate("chart => chart.clientWidth"))
+        expect(chart.locator(".main-svg").first).to_have_attribute("width", width)
+    page.click('.pair [data-category="kind_0"]')
+    too_wide = (
+        "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.cloneNode().outerHTML)"
+    )
+    assert page.eval_on_selector_all("html, nav, .log, .chart, #picked, #selection", too_wide) == []
     expect(page.locator("#map-chart .legendtext")).to_have_count(6)
+
+
+@pytest.mark.parametrize(("width", "bands"), [(375, 9), (1280, 2)])
+def test_groups_that_find_no_room_go_below_and_keep_their_rows(show, width, bands):
+    rows = labelled(["a", "b"] * 45, model=[f"m{number % 9}" for number in range(90)])
+    page = show(report_of(rows), width=width)
+    chart = drawn(page, '[data-figure="share by model"]')
+    expect(chart.locator(".ytick")).to_have_text(["A", "B"] * bands)
+    last = chart.locator(".bars .point").nth(16)
+    last.scroll_into_view_if_needed()
+    bar, heading = last.bounding_box(), chart.locator(".annotation", has_text="m8").bounding_box()
+    assert (heading["x"], heading["y"] + heading["height"]) == pytest.approx(
+        (bar["x"], bar["y"]), abs=12
+    )
+    click_on(page, last)
+    expect(page.locator("#count")).to_have_text("5 rows · A · m8")
+
+
+def test_a_name_too_long_for_its_tile_is_cut_and_not_hidden(show):
+    rows = labelled(["a"] * 88 + ["b"] * 2 + ["c"] * 10)
+    taxonomy = taxonomy_of(rows, c={"name": "Unwarranted assumption about the whole question"})
+    page = show(build_report(taxonomy, rows, ReportOptions()))
+    name = drawn(page, '[data-figure="treemap"]').locator("text", has_text="Unwarr")
+    expect(name).to_have_text(re.compile("^Unwarr.*…$"))
+    assert name.bounding_box()["height"] >= 12
+
+
+def test_a_browser_with_no_base64_decoder_opens_the_page(show, rich):
+    page = show(rich)
+    page.add_init_script("delete Uint8Array.fromBase64")
+    page.reload()
+    expect_rows(page, ERRORS)
+    assert page.evaluate("Error.stackTraceLimit") > 0
 
 
 @pytest.mark.parametrize(

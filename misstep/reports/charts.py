@@ -17,7 +17,7 @@ from misstep.reports.style import (
     slot_of,
     texture,
 )
-from misstep.reports.traces import LAST_STEP
+from misstep.reports.traces import step_name
 from misstep.reports.words import ANY_MISTAKE, percent
 
 Row = dict[str, Any]
@@ -89,7 +89,12 @@ def comparison_bars(study: Study, table: pl.DataFrame) -> Figure:
         yaxis=_category_axis(study, ids),
         annotations=headings,
         margin={"l": 8, "r": 8, "t": top, "b": 8},
-        meta={"min_width": 200 + (130 if len(values) > 4 else 170) * len(values)},
+        fit={
+            "way": "columns",
+            "names_width": 190,
+            "column_width": 130 if len(values) > 4 else 170,
+            "row_height": ROW_HEIGHT,
+        },
     )
 
 
@@ -98,14 +103,14 @@ def position_bars(study: Study, table: pl.DataFrame) -> Figure:
     traces = [
         {
             "type": "bar",
-            "name": _name(study, id_, 32, 1),
+            "name": _name(study, id_, 30),
             "x": [row["step_number"] for row in rows],
             "y": [row["rate" if is_rate else "count"] for row in rows],
             "marker": {
                 "color": colour_of(study, id_),
                 "line": {"color": "white", "width": 1},
                 "pattern": HATCHING
-                | {"bgcolor": colour_of(study, id_), "solidity": 0.12}
+                | {"bgcolor": colour_of(study, id_), "solidity": 0.2}
                 | {"shape": _hatching(study, id_) or texture(slot_of(study, id_))},
             },
             "hovertext": [
@@ -118,7 +123,6 @@ def position_bars(study: Study, table: pl.DataFrame) -> Figure:
         for id_, rows in _by_category(study, table).items()
     ]
     steps = sorted(set(table["step_number"]))
-    ticks = [f"{step}+" if step == LAST_STEP else str(step) for step in steps]
     measure = {
         "text": "Steps that are faulty" if is_rate else "Errors",
         "font": {"size": 13},
@@ -131,13 +135,14 @@ def position_bars(study: Study, table: pl.DataFrame) -> Figure:
         xaxis=axis(
             title=measure | {"text": "Step"},
             tickvals=steps,
-            ticktext=ticks,
+            ticktext=list(map(step_name, steps)),
             tickangle=0,
             showgrid=False,
         ),
         yaxis=axis(title=measure, tickformat=".0%" if is_rate else ",d"),
         showlegend=True,
         legend=LEGEND,
+        fit={"way": "ticks", "tick_width": 28},
     )
 
 
@@ -151,7 +156,7 @@ def batch_lines(study: Study, shares: pl.DataFrame, drift: pl.DataFrame) -> Figu
         {
             "type": "scatter",
             "mode": "lines+markers",
-            "name": _name(study, id_, 32, 1),
+            "name": _name(study, id_, 30),
             "x": [row["number"] for row in rows],
             "y": [row["share"] for row in rows],
             "marker": marker(slot_of(study, id_), 9)
@@ -164,19 +169,20 @@ def batch_lines(study: Study, shares: pl.DataFrame, drift: pl.DataFrame) -> Figu
         for id_, rows in _by_category(study, table).items()
     ]
     dates = list(dict(table["number", "date"].iter_rows()).items())
-    ticks = dict(dates[:: len(dates) // 10 + 1])
+    ticks = dict(dates[:: -(len(dates) // 10 + 1)][::-1])
     return figure(
         traces,
         420 + 6 * len(traces),
         xaxis=axis(
             tickvals=list(ticks),
             ticktext=[f"Batch {n}<br>{day}" for n, day in ticks.items()],
+            ticklabeloverflow="allow",
             showgrid=False,
         ),
         yaxis=axis(tickformat=".0%", rangemode="tozero"),
         showlegend=True,
         legend=LEGEND,
-        meta={"min_width": 80 + 90 * len(ticks)},
+        fit={"way": "ticks", "tick_width": 100},
     )
 
 

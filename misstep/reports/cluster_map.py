@@ -20,14 +20,14 @@ from misstep.reports.style import (
     marker,
     slot_of,
 )
-from misstep.reports.words import shortened
 from misstep.schema.taxonomy import FAMILY_NAMES
 
 MOST_POINTS = 4_000  # drawn as SVG, which needs no graphics card and stays quick up to here
 # Names are placed in pixels, for a map of the page's usual size.
 SIZE = np.array([810, 580])
-NAME_CHARS, CHAR_WIDTH, NAME_HEIGHT = 34, 7, 24
+NAME_CHARS, CHAR_WIDTH, LINE_HEIGHT = 32, 7, 16
 SHIFTS = np.array([(x, y) for x in range(-240, 241, 30) for y in range(-144, 145, 12)])
+ALONG = np.linspace(0, 1, 12)[:, None]  # the points by which a name's line is checked
 MARGIN = 0.07  # around the points, as a part of their span
 
 
@@ -67,6 +67,7 @@ def cluster_maps(study: Study, points: pl.DataFrame, hover: bool) -> dict[str, F
             ],
             showlegend=column != "category",
             legend={"orientation": "h", "y": 0, "yanchor": "top", "itemsizing": "constant"},
+            fit={"way": "map", "least_width": 680},
         )
         for title, column in {"map": "category", **columns}.items()
     }
@@ -92,7 +93,7 @@ def _traces(study: Study, points: pl.DataFrame, column: str, hover: bool) -> lis
         {
             "type": "scatter",
             "mode": "markers",
-            "name": label(name, 40, 1),
+            "name": label(name, NAME_CHARS),
             "x": rows["x"].to_list(),
             "y": rows["y"].to_list(),
             "customdata": rows["place"].to_list(),
@@ -112,7 +113,7 @@ def _traces(study: Study, points: pl.DataFrame, column: str, hover: bool) -> lis
 def _names(study: Study, points: pl.DataFrame, pixels: Numbers) -> dict[str, dict[str, Any]]:
     """Each category's name, tied to its densest spot, where it hides least."""
     taken: list[tuple[Numbers, Numbers]] = []
-    names = {}
+    names, lines = {}, np.empty((0, 2))
     for id_, name in study.names.items():
         own = np.flatnonzero((points["category"] == id_).to_numpy())[:300]
         if not len(own):
@@ -120,21 +121,26 @@ def _names(study: Study, points: pl.DataFrame, pixels: Numbers) -> dict[str, dic
         # A category may be several islands, with nothing at its centre.
         gaps = np.linalg.norm(pixels[own, None] - pixels[own], axis=-1)
         anchor = int(own[np.exp(-gaps / 40).sum(axis=1).argmax()])
-        half = np.array([CHAR_WIDTH * (min(len(name), NAME_CHARS) + 3), NAME_HEIGHT]) / 2
-        spots = pixels[anchor] + SHIFTS
-        hidden = (np.abs(spots[:, None] - pixels[:1_000]) < half + 4).all(axis=-1).sum(axis=1)
+        text = label(name, NAME_CHARS)
+        parts = text.split("<br>")
+        half = np.array([CHAR_WIDTH * (max(map(len, parts)) + 3), LINE_HEIGHT * len(parts) + 8]) / 2
+        spots, paths = pixels[anchor] + SHIFTS, pixels[anchor] + SHIFTS[:, None] * ALONG
+        hidden = _within(pixels[:1_000], spots[:, None], half + 4)
+        crossings = _within(lines, spots[:, None], half + 4)
         clashes = ((spots < half) | (spots > SIZE - half)).any(axis=1).astype(int)
         for spot, size in taken:
             clashes += (np.abs(spots - spot) < half + size).all(axis=1)
-        cost = 1_000 * clashes + 2 * hidden + np.linalg.norm(SHIFTS / (1.5, 1), axis=1) / 6
-        best = cost.argmin()
+            crossings += _within(paths, spot, size)
+        distance = np.linalg.norm(SHIFTS / (1.5, 1), axis=1)
+        best = (1_000 * clashes + 40 * (crossings > 0) + 2 * hidden + distance / 6).argmin()
+        lines = np.r_[lines, paths[best]]
         taken.append((spots[best], half))
         names[id_] = {
             "x": points["x"][anchor],
             "y": points["y"][anchor],
             "ax": int(SHIFTS[best, 0]),
             "ay": -int(SHIFTS[best, 1]),
-            "text": label(shortened(name, NAME_CHARS)),
+            "text": text,
             "arrowhead": 0,
             "arrowwidth": 1,
             "arrowcolor": MUTED,
@@ -144,3 +150,8 @@ def _names(study: Study, points: pl.DataFrame, pixels: Numbers) -> dict[str, dic
             "borderpad": 2,
         }
     return names
+
+
+def _within(points: Numbers, centres: Numbers, half: Numbers) -> Numbers:
+    """How many of the points, which lie along the last axis but one, fall in each box."""
+    return np.asarray((np.abs(points - centres) < half).all(axis=-1).sum(axis=-1))

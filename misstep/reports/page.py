@@ -1,6 +1,7 @@
 """Fills the page's template."""
 
 from importlib.resources import files
+from typing import Any
 
 import polars as pl
 from jinja2 import Environment, StrictUndefined
@@ -9,18 +10,22 @@ from pydantic_core import to_json
 from misstep.reports import words
 from misstep.reports.charts import beside_table
 from misstep.reports.cluster_map import cluster_maps, map_points
+from misstep.reports.drift import FITS_NOTHING
 from misstep.reports.figures import comparison_views, table_figures
 from misstep.reports.findings import answer_sentences, headlines
 from misstep.reports.sample import packed, packed_rows, sampled_rows
 from misstep.reports.study import Study
 from misstep.reports.style import colour_of
 from misstep.reports.timeline import Arrival
-from misstep.reports.traces import LAST_STEP
+from misstep.reports.traces import LAST_STEP, step_name
 from misstep.schema.rows import REASONS
 from misstep.schema.taxonomy import FAMILY_NAMES
 
 # With Plotly's 4.7 MB, the maps and the cards, the page stays under 15 MB.
 MOST_DATA_BYTES, LEAST_ROW_BYTES = 8_800_000, 1_000_000
+SHAKY = 0.5  # a category that is less stable is marked
+GLANCE = 200  # characters
+SCRIPTS = ("data.js", "fit.js", "charts.js", "csv.js", "rows.js")
 LISTED = ("categories", "patterns", "unassigned", "examples")
 
 
@@ -47,13 +52,20 @@ def render_page(
         "family": FAMILY_NAMES,
         "unassigned_reason": REASONS,
         "batch": {a.batch.id: f"Batch {a.number} ({a.batch.date})" for a in arrivals},
+        "position": {str(step): f"Step {step_name(step)}" for step in range(1, LAST_STEP + 1)},
     }
-    colours = {id_: colour_of(study, id_) for id_ in study.categories}
+    colours = {id_: colour_of(study, id_) for id_ in (*study.categories, words.NO_CATEGORY)}
     data = {
         "figures": figures,
         "names": names,
         "colours": colours,
         "groupings": {column: name for name, column in study.groupings.items()},
+        "standIns": {
+            "noCategory": words.NO_CATEGORY,
+            "fitsNothing": FITS_NOTHING,
+            "anyMistake": words.ANY_MISTAKE,
+            "notGiven": words.NOT_GIVEN,
+        },
         "lastStep": LAST_STEP,
         "isSample": rows_listed < rows_listable,
     }
@@ -71,7 +83,7 @@ def render_page(
         tables={name: tables[name].to_dicts() if name in tables else [] for name in LISTED},
         findings=findings,
         notes=notes,
-        headlines=headlines(tables["categories"]).to_dicts() if "categories" in tables else [],
+        headlines=_headlines(tables),
         views=comparison_views(tables),
         answers=answer_sentences(tables.get("answers", pl.DataFrame())),
         arrivals=arrivals,
@@ -80,14 +92,26 @@ def render_page(
         points=len(points),
         names=names,
         colours=colours,
+        shaky=SHAKY,
         rows=rows,
         rows_listed=rows_listed,
         rows_listable=rows_listable,
         data=_packed_json(data),
         styles=_asset("page.css"),
-        script=_asset("page.js"),
+        script="\n".join(map(_asset, SCRIPTS)),
         plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8"),
     )
+
+
+def _headlines(tables: dict[str, pl.DataFrame]) -> list[dict[str, Any]]:
+    """Each with the first of its typical examples that is read at a glance, if one is."""
+    top = headlines(tables["categories"]).to_dicts() if "categories" in tables else []
+    examples = tables.get("examples", pl.DataFrame()).to_dicts()
+    for row in top:
+        own = (e for e in examples if (e["category"], e["kind"]) == (row["category"], "typical"))
+        texts = (example["explanation"] for example in own)
+        row["example"] = min(texts, key=lambda text: max(len(text), GLANCE), default=None)
+    return top
 
 
 def _packed_json(value: object) -> str:

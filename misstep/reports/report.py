@@ -47,7 +47,7 @@ class Report:
 
         points = map_points(sampled_rows(self._study))
         plain = table_figures(self._study, self.tables) | cluster_maps(self._study, points, True)
-        return {name: Figure(figure) for name, figure in plain.items()}
+        return {name: Figure(each["data"], each["layout"]) for name, each in plain.items()}
 
     def html(self) -> str:
         """The page, as one file that works offline."""

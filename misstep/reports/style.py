@@ -2,12 +2,14 @@
 
 import html
 import textwrap
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 from misstep.reports.study import Study
 
 # Plain dicts: Plotly's own classes validate every value, which takes longer than all the rest.
 Figure = dict[str, Any]
+Choice = TypeVar("Choice")
 
 INK, MUTED, GRID, GREY = "#1c2430", "#5a6472", "#e6e9ee", "#a3abb6"
 # Okabe and Ito's colours, then Paul Tol's, all made for colour-blind readers.
@@ -16,7 +18,6 @@ PALETTE = (
     *("#882255", "#44aa99", "#ddcc77", "#aa4499", "#117733", "#ee8866", "#77aadd", "#663333"),
     *("#bbcc33", "#cc6677", "#225555", "#ffaabb"),
 )
-# Seven is coprime with twenty, so colour and symbol together repeat only after 140 slots.
 SYMBOLS = (  # Plotly's name, the same shape as a character, and the scale that evens their areas
     ("circle", "●", 1.0),
     ("square", "■", 0.9),
@@ -26,20 +27,29 @@ SYMBOLS = (  # Plotly's name, the same shape as a character, and the scale that 
     ("triangle-down", "▼", 1.35),
     ("x", "✖", 1.1),
 )
+TEXTURES = ("", ".", "|", "-", "+", "x", "\\")  # for areas that touch
+# For each colour, a symbol and a texture that no colour has which someone could take for it.
+SYMBOL_OF = (0, 1, 2, 3, 4, 5, 6, 6, 4, 5, 0, 1, 3, 4, 6, 0, 2, 0, 5, 3)
+TEXTURE_OF = (0, 0, 1, 2, 1, 0, 0, 1, 0, 3, 0, 2, 2, 4, 3, 1, 1, 5, 3, 2)
 
 
 def marker(slot: int | None, size: float) -> dict[str, Any]:
-    symbol, _, scale = SYMBOLS[(slot or 0) % len(SYMBOLS)]
+    symbol, _, scale = _backing(slot, SYMBOLS, SYMBOL_OF)
     return {"color": _colour(slot), "symbol": symbol, "size": round(size * scale, 1)}
 
 
 def glyph(slot: int | None) -> str:
-    return SYMBOLS[(slot or 0) % len(SYMBOLS)][1]
+    return _backing(slot, SYMBOLS, SYMBOL_OF)[1]
 
 
 def texture(slot: int | None) -> str:
-    """For areas that touch: only the first seven colours are all told apart without it."""
-    return ("", ".", "|")[(slot or 0) // len(SYMBOLS) % 3]
+    return _backing(slot, TEXTURES, TEXTURE_OF)
+
+
+def _backing(slot: int | None, choices: Sequence[Choice], places: Sequence[int]) -> Choice:
+    """Each time the colours come round again, they take the next choice."""
+    lap, colour = divmod(slot or 0, len(PALETTE))
+    return choices[(places[colour] + lap) % len(choices)]
 
 
 def slot_of(study: Study, category_id: str) -> int | None:
@@ -84,8 +94,16 @@ def axis(**settings: object) -> dict[str, object]:
     }
 
 
-def figure(traces: list[dict[str, Any]], height: int, **layout: object) -> Figure:
-    """A point's `customdata` holds the filters that a click on it sets."""
+def figure(
+    traces: list[dict[str, Any]],
+    height: int,
+    fit: dict[str, object] | None = None,
+    **layout: object,
+) -> Figure:
+    """A point's `customdata` holds the filters that a click on it sets.
+
+    `fit` is the page's alone. It says how to suit the figure to a width: see assets/fit.js.
+    """
     shared = {
         "height": height,
         "font": {
@@ -106,4 +124,5 @@ def figure(traces: list[dict[str, Any]], height: int, **layout: object) -> Figur
         "showlegend": False,
         "template": {},
     }
-    return {"data": [{"hoverinfo": "text", **trace} for trace in traces], "layout": shared | layout}
+    data = [{"hoverinfo": "text", **trace} for trace in traces]
+    return {"data": data, "layout": shared | layout, "fit": fit}

@@ -10,6 +10,10 @@ from misstep.reports.words import NO_CATEGORY
 LAST_STEP = 15  # later steps are counted with this one
 
 
+def step_name(step: int) -> str:
+    return f"{step}+" if step == LAST_STEP else str(step)
+
+
 def position_table(study: Study) -> pl.DataFrame:
     """Errors by step number. `steps` and `rate` are there only if faithful steps are known."""
     judged = judged_steps(study).drop_nulls("step_number")

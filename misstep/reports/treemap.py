@@ -1,6 +1,5 @@
 """Families, categories and patterns in one picture."""
 
-import math
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -10,9 +9,8 @@ from misstep.reports.style import GRID, Figure, colour_of, figure, ink_on, label
 from misstep.reports.words import percent, shortened
 from misstep.schema.taxonomy import FAMILY_NAMES
 
-WIDTH, HEIGHT = 1_100, 520  # the width is the page's usual one
-LEAST_WIDTH, LEAST_HEIGHT = 0.13, 0.15  # of a family, as parts of those
-CHAR_WIDTH, LINE_HEIGHT = 8, 22  # with room to spare, as tiles are seldom square
+HEIGHT, HEADING_HEIGHT, LEAST_AREA = 560, 24, 280_000  # in pixels
+LEAST_WIDTH, LEAST_HEIGHT = 0.25, 0.16  # of a family, as parts of the figure's
 
 
 class Tile(NamedTuple):
@@ -21,42 +19,53 @@ class Tile(NamedTuple):
     rows: int
     colour: str
 
+    @property
+    def id(self) -> str:
+        return "/".join(self.path)
+
 
 def treemap(study: Study, categories: pl.DataFrame, patterns: pl.DataFrame) -> Figure:
-    """The families lie side by side. A small one gets shorter, since a sliver holds no names."""
+    """Each family is a band. A small one gets shorter, since a sliver holds no names."""
     total, tiles = len(study.assigned), _tiles(study, categories, patterns)
-    traces, left = [], 0.0
+    traces, top = [], 1.0
     for family in (tile for tile in tiles if len(tile.path) == 1):
         share = family.rows / total
-        width = min(max(share, LEAST_WIDTH), 1 - LEAST_WIDTH * (share < 1))
-        height = min(max(share / width, LEAST_HEIGHT), 1)
-        domain = {"x": [left + 0.005 * (left > 0), min(left + width, 1)], "y": [1 - height, 1]}
+        height = min(max(share, LEAST_HEIGHT), 1 - LEAST_HEIGHT * (share < 1))
+        width = min(max(share / height, LEAST_WIDTH), 1)
+        domain = {"x": [0, width], "y": [max(top - height, 0), top - 0.01 * (top < 1)]}
         own = [tile for tile in tiles if tile.path[0] == family.path[0]]
         traces.append(_trace(own, total) | {"domain": domain})
-        left += width
+        top -= height
+    names = {tile.id: shortened(tile.name, 200) for tile in tiles}
     return figure(
         traces,
         HEIGHT,
         margin=dict.fromkeys("lrtb", 0),
-        uniformtext={"minsize": 11, "mode": "hide"},
-        meta={"min_width": 900},
+        fit={
+            "way": "tiles",
+            "names": names,
+            "heading_height": HEADING_HEIGHT,
+            "least_area": LEAST_AREA,
+        },
     )
 
 
 def _trace(tiles: list[Tile], total: int) -> dict[str, Any]:
     return {
         "type": "treemap",
-        "ids": ["/".join(tile.path) for tile in tiles],
+        "ids": [tile.id for tile in tiles],
         "parents": ["/".join(tile.path[:-1]) for tile in tiles],
-        "labels": [_fitted(tile, total) for tile in tiles],
-        "textfont": {"color": [ink_on(tile.colour) for tile in tiles]},
+        "labels": [
+            label(tile.name, 14, 3) if tile.path[2:] else label(tile.name, 40, 1) for tile in tiles
+        ],
+        "textfont": {"size": 12, "color": [ink_on(tile.colour) for tile in tiles]},
         "values": [tile.rows for tile in tiles],
         "branchvalues": "total",
         "sort": False,
         "marker": {
             "colors": [tile.colour for tile in tiles],
             "line": {"width": 0},
-            "pad": {"t": 24, "l": 3, "r": 3, "b": 3},
+            "pad": {"t": HEADING_HEIGHT, "l": 3, "r": 3, "b": 3},
         },
         "tiling": {"pad": 2},
         "pathbar": {"visible": False},
@@ -83,11 +92,3 @@ def _tiles(study: Study, categories: pl.DataFrame, patterns: pl.DataFrame) -> li
         own = patterns.filter(category=row["category"])["pattern", "name", "count"].rows()
         tiles += [Tile((*path, id_), name, rows, tint(colour, 0.25)) for id_, name, rows in own]
     return sorted((tile for tile in tiles if tile.rows), key=lambda tile: -tile.rows)
-
-
-def _fitted(tile: Tile, total: int) -> str:
-    """Plotly hides a label that does not fit, so cut it to what its tile is likely to hold."""
-    side = math.sqrt(WIDTH * HEIGHT * tile.rows / total)
-    if len(tile.path) < 3:
-        return label(shortened(tile.name, max(int(side / CHAR_WIDTH), 10)))
-    return label(tile.name, 14, max(int(side / LINE_HEIGHT), 2))

@@ -1,0 +1,140 @@
+// The selection, and its list. Users' text reaches the page only as text nodes, never as markup.
+const PAGE_ROWS = 25;
+const TITLES = {
+  category: "Category", pattern: "Pattern", family: "Family", ...groupings,
+  batch: "Batch", position: "Step", unassigned_reason: "No category because",
+};
+
+const everyRow = rows.row.map((_, place) => place).sort((a, b) => rows.row[a] - rows.row[b]);
+let filters = {}; // column: value
+let lassoed = null; // the places of the rows picked on the map
+let matches = everyRow;
+let searchable; // the rows in lower case, made at the first search
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+const counted = (number) => `${number.toLocaleString("en")} ${number === 1 ? "row" : "rows"}`;
+const searchText = () => $("#search")?.value.trim() ?? "";
+const isFiltered = () => Boolean(lassoed || searchText() || Object.keys(filters).length);
+
+function describe(place, longest = Infinity) {
+  const category = rows.category[place];
+  const swatch = element("span", "swatch");
+  swatch.style.background = colours[category ?? standIns.noCategory];
+  const details = [
+    nameOf("unassigned_reason", rows.unassigned_reason[place]),
+    ...Object.keys(groupings).map((column) => rows[column][place]).filter((v) => v !== standIns.notGiven),
+    rows.id[place] ?? `row ${rows.row[place]}`,
+    rows.step_number[place] && `step ${rows.step_number[place]}`,
+  ];
+  const name = element("b", "", nameOf("category", category) ?? "No category");
+  const aside = element("span", "aside", details.filter(Boolean).join(" · "));
+  const text = rows.explanation[place] ?? "";
+  return [
+    element("div", "", swatch, name, aside),
+    element("p", "", text.length > longest ? `${text.slice(0, longest)}…` : text),
+  ];
+}
+
+function listMore() {
+  const listed = $("#list").children.length;
+  $("#list").append(...matches.slice(listed, listed + PAGE_ROWS).map((place) => {
+    const step = rows.step[place] && element("p", "step", element("b", "", "The step "), rows.step[place]);
+    return element("li", "row", ...describe(place), step);
+  }));
+  $("#more").hidden = listed + PAGE_ROWS >= matches.length;
+}
+
+function findMatches() {
+  const words = searchText().toLowerCase().split(/\s+/).filter(Boolean);
+  if (words.length) {
+    searchable ??= rows.row.map((_, place) =>
+      [rows.explanation[place], rows.step[place], rows.id[place]].join("\n").toLowerCase());
+  }
+  const wanted = Object.entries(filters);
+  return everyRow.filter((place) =>
+    (!lassoed || lassoed.has(place))
+    && wanted.every(([column, value]) => (rows[column][place] ?? standIns.noCategory) === value)
+    && words.every((word) => searchable[place].includes(word)));
+}
+
+function refresh() {
+  matches = findMatches();
+  const chosen = [
+    ...Object.entries(filters).map(([column, value]) => nameOf(column, value)),
+    searchText() && `“${searchText()}”`,
+    lassoed && "picked on the map",
+  ].filter(Boolean);
+  const summary = [counted(matches.length) + (isSample ? " of the sample" : ""), ...chosen].join(" · ");
+  $("#count").textContent = $("#selection span").textContent = summary;
+  $("#selection").hidden = !isFiltered();
+  for (const select of $$("#filters select")) select.value = filters[select.name] ?? "";
+  $("#list").replaceChildren();
+  listMore();
+  $("#picked")?.replaceChildren(
+    element("p", "note", isFiltered() ? summary : "Nothing is selected. Some of the rows:"),
+    element("ol", "", ...matches.slice(0, PAGE_ROWS).map((place) =>
+      element("li", "row", ...describe(place, 300)))),
+  );
+  highlightMap();
+}
+
+function select(wanted, places = null) {
+  filters = { ...wanted };
+  if (filters.category === standIns.fitsNothing) {
+    delete filters.category;
+    filters.unassigned_reason = "fits_nothing";
+  }
+  if (filters.category === standIns.anyMistake) delete filters.category;
+  lassoed = places && new Set(places);
+  if ($("#search")) $("#search").value = "";
+  refresh();
+}
+
+function addFilter(column) {
+  const present = new Set(rows[column].map((value) => value ?? standIns.noCategory));
+  const values = column in names ? Object.keys(names[column]) : [...present].sort();
+  const offered = [...values, ...(column === "category" ? [standIns.noCategory] : [])]
+    .filter((value) => present.has(value));
+  if (offered.length < (column === "unassigned_reason" ? 1 : 2)) return;
+  const options = offered.map((value) => new Option(nameOf(column, value), value));
+  const menu = Object.assign(element("select", "", new Option("All", ""), ...options), { name: column });
+  menu.onchange = () => {
+    if (column === "category") delete filters.pattern;
+    if (menu.value) filters[column] = menu.value;
+    else delete filters[column];
+    refresh();
+  };
+  $("#filters").append(element("label", "", element("span", "sentence", TITLES[column]), menu));
+}
+
+for (const link of $$('a[href^="#category-"]')) {
+  link.onclick = () => { document.getElementById(link.getAttribute("href").slice(1)).open = true; };
+}
+if ($("#rows")) {
+  ["category", "family", ...Object.keys(groupings), "batch", "position", "unassigned_reason"].forEach(addFilter);
+  let origin; // where the keyboard goes back to when the bar of the selection closes
+  for (const button of $$("[data-category], [data-batch], [data-unassigned_reason]")) {
+    button.onclick = () => {
+      origin = button;
+      select(button.dataset);
+      $("#selection a").focus(); // the keyboard is then one key from the rows
+    };
+  }
+  const clear = () => {
+    if ($("#selection").contains(document.activeElement)) origin?.focus({ preventScroll: true });
+    origin = null;
+    select({});
+  };
+  for (const button of $$("[data-clear]")) button.onclick = clear;
+  $("#selection").onkeydown = ({ key }) => { if (key === "Escape") clear(); };
+  $("#search")?.addEventListener("input", refresh);
+  $("#more").onclick = listMore;
+  $("#download").onclick = download;
+  refresh();
+}
+document.body.dataset.ready = "true";
