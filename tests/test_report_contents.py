@@ -129,6 +129,10 @@ def test_the_same_rows_give_the_same_page():
     assert report_of(rich_rows()).html() == report_of(rich_rows()).html()
 
 
+def test_plotlys_code_is_bracketed_to_be_parsed_once():
+    assert ": this, (() => {" in report_of(labelled(["a"])).html()
+
+
 def test_a_category_keeps_its_colour_whatever_its_rank():
     rows = rich_rows()
     taxonomy = taxonomy_of(rows, kind_0={"colour": 11})
