@@ -25,7 +25,13 @@ Row = dict[str, Any]
 ROW_HEIGHT = 34  # page.css gives the table beside the shares the same
 MARKS = {"higher": " ▲", "lower": " ▼", None: ""}
 LINES_SHOWN = 8  # more are a tangle; the legend brings the others in
-LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
+LEGEND = {
+    "orientation": "h",
+    "y": 1.02,
+    "yanchor": "bottom",
+    "traceorder": "normal",
+    "valign": "top",
+}
 HATCHING = {"fgcolor": "white", "size": 6, "solidity": 0.3, "fgopacity": 0.8}
 
 
@@ -36,7 +42,7 @@ def share_bars(study: Study, table: pl.DataFrame) -> Figure:
     return figure(
         _bars(study, rows, places, [0] * len(rows), 1),
         ROW_HEIGHT * len(rows) + 44,
-        xaxis=axis(tickformat=".0%", range=[0, reach * 1.2], nticks=6),
+        xaxis=axis(tickformat=".0%", range=[0, reach * 1.2], nticks=4),
         yaxis=_category_axis(study, table["category"].to_list()),
     )
 
@@ -177,6 +183,7 @@ def batch_lines(study: Study, shares: pl.DataFrame, drift: pl.DataFrame) -> Figu
             tickvals=list(ticks),
             ticktext=[f"Batch {n}<br>{day}" for n, day in ticks.items()],
             ticklabeloverflow="allow",
+            ticklabelstandoff=8,
             showgrid=False,
         ),
         yaxis=axis(tickformat=".0%", rangemode="tozero"),

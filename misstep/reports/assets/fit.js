@@ -65,7 +65,7 @@ function nameTiles(chart, { names: tileNames, heading_height }) {
     const height = children ? Math.min(y1 - y0, heading_height) : y1 - y0;
     const fits = (line) => pen.measureText(line).width <= x1 - x0 - 12;
     const lines = wrapped(tileNames[id], fits, Math.floor((height - 6) / (1.3 * size)));
-    const isStub = lines.at(-1)?.endsWith("…") && lines.join("").length < (children ? 5 : 12);
+    const isStub = lines.at(-1)?.endsWith("…") && lines.join("").length < (children ? 5 : 8);
     if (!isStub) texts.set(id, lines.map((line) => element("i", "", line).innerHTML).join("<br>"));
   }
   const labels = chart.data.map(({ ids }) => ids.map((id) => texts.get(id) || " "));
