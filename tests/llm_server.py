@@ -40,6 +40,7 @@ class Status:
 
     code: int
     body: str = '{"error": {"message": "scripted failure"}}'
+    wait: tuple[str, str] = ("retry-after-ms", "1")
 
 
 # A dict is sent as JSON content, a string as it is, and None as null content.
@@ -101,7 +102,7 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):  # the client may have timed out
             self.send_response(reply.code)
             self.send_header("content-type", "application/json")
-            self.send_header("retry-after-ms", "1")
+            self.send_header(*reply.wait)
             self.end_headers()
             self.wfile.write(reply.body.encode())
 

@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 import traceback
@@ -8,7 +9,7 @@ import pytest
 from llm_server import Reply, Status, Text, llm_server
 from pydantic import BaseModel
 
-from misstep.llm import LlmError, connect
+from misstep.llm import LlmError, connect, providers
 from misstep.llm.spec import parse_spec
 from misstep.schema.errors import MisstepError
 
@@ -50,6 +51,9 @@ def test_a_reply_is_typed(provider: str, script: list[Reply]) -> None:
         (Text(None, "refusal"), "refused"),
         (Status(429), "failed"),
         (Status(404), "unusable"),
+        (Status(402), "unusable"),
+        (Status(308), "unusable"),
+        (Status(429, '{"error": {"code": "insufficient_quota"}}'), "unusable"),
         (Status(401, f"{KEY[:12]}*** is wrong"), "unusable"),
         (Status(400, f"bad request\nfrom {KEY}"), "failed"),
         (Status(400, "the request exceeds the available context size"), "too_long"),
@@ -73,6 +77,36 @@ def test_a_slow_server_times_out(provider: str, monkeypatch: pytest.MonkeyPatch)
         connect(server.spec(provider=provider)).ask("s", "p", Name)
 
 
+@both_providers
+def test_a_host_that_never_answers_is_unusable(
+    provider: str, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(providers, "CONNECT_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(LlmError) as caught:
+        connect(f"{provider}:m@https://127.0.0.1:{silent.getsockname()[1]}").ask("s", "p", Name)
+    assert (caught.value.kind, str(caught.value)) == ("unusable", "the server cannot be reached")
+
+
+@both_providers
+def test_a_long_retry_after_is_not_waited_for(provider: str) -> None:
+    with (
+        llm_server([Status(429, wait=("retry-after", "121"))]) as server,
+        pytest.raises(LlmError, match="HTTP 429"),
+    ):
+        connect(server.spec(provider=provider)).ask("s", "p", Name)
+    assert len(server.requests) == 1
+
+
+@both_providers
+def test_text_for_this_machine_goes_through_no_proxy(
+    provider: str, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    with llm_server([{"name": "Direct"}]) as server, llm_server([{"name": "Proxy"}]) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "")
+        assert connect(server.spec(provider=provider)).ask("s", "p", Name).name == "Direct"
+
+
 def test_a_prompt_that_the_server_cut_is_reported() -> None:
     with llm_server([Text('{"name": "Slip"}', prompt_tokens=2048)]) as server:
         llm = connect(server.spec(provider="ollama"))
@@ -87,11 +121,14 @@ def test_a_providers_key_goes_only_to_that_provider(
 ) -> None:
     for variable in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "ANTHROPIC_API_KEY"):
         monkeypatch.setenv(variable, KEY)
+    monkeypatch.setenv("MISSTEP_LLM_API_KEY", "for-the-url")
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", f"Authorization: Bearer {KEY}")
     with llm_server([{"name": "Slip"}]) as server:
         monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.url)
         connect(server.spec(provider=provider)).ask("s", "p", Name)
         connect(f"{provider}:m").ask("s", "p", Name)
     assert [KEY in json.dumps(request.headers) for request in server.requests] == [False, True]
+    assert "for-the-url" in json.dumps(server.requests[0].headers)
 
 
 def test_threads_share_a_client() -> None:

@@ -25,6 +25,7 @@ BAD_STOPS: dict[str | None, tuple[str, Failure]] = {
     "schema_enforcement_failed": ("the reply does not fit the schema", "invalid"),
 }
 TOO_LONG = re.compile(r"(?i)context[ _](length|size|window)|too long|maximum (model )?length")
+NO_CREDIT = re.compile("insufficient_quota|credit balance is too low")
 # What models put around JSON when the server does not enforce the schema.
 WRAPPING = re.compile(r"(?s)^\s*(<think>.*?</think>\s*)?(```(json)?)?|```\s*$")
 
@@ -81,11 +82,12 @@ class _Endpoint:
         return text.replace(key, "[key]") if len(key) >= 8 else text  # shorter ones are dummies
 
     def _explain(self, error: Exception) -> tuple[str, Failure]:
-        match type(error).__name__:  # both SDKs use these names
-            case "APITimeoutError":
-                return f"no reply in {self._access.timeout:g} s (see {TIMEOUT_VARIABLE})", "failed"
-            case "APIConnectionError":
-                return "the server cannot be reached", "unusable"
+        # Both SDKs use these names.
+        name, beneath = type(error).__name__, type(error.__cause__).__name__
+        if name == "APIConnectionError" or beneath == "ConnectTimeout":
+            return "the server cannot be reached", "unusable"
+        if name == "APITimeoutError":
+            return f"no reply in {self._access.timeout:g} s (see {TIMEOUT_VARIABLE})", "failed"
         if isinstance(error, LlmError):
             return str(error), error.kind
         if isinstance(error, ValidationError):
@@ -99,7 +101,8 @@ class _Endpoint:
             return f"HTTP 401: check the key in {self._access.spec.key_variable}", "unusable"
         if status == 413 or (status in (400, 422, 500) and TOO_LONG.search(said)):
             return f"the prompt is too long for the model: {said}", "too_long"
-        return f"HTTP {status}: {said}", "unusable" if status in (403, 404) else "failed"
+        hopeless = status < 400 or status in (402, 403, 404, 405) or NO_CREDIT.search(said)
+        return f"HTTP {status}: {said}", "unusable" if hopeless else "failed"
 
 
 def _check(completion: Completion, words_sent: int) -> None:

@@ -3,11 +3,16 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 from pydantic import BaseModel
 
 from misstep.llm.spec import Access
+
+CONNECT_SECONDS = 10
+LONGEST_RETRY_AFTER = 120  # seconds
+LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,11 @@ def openai_sender(access: Access) -> Send:
     client = openai.OpenAI(
         api_key=access.key,
         base_url=access.spec.url or openai.not_given,
-        timeout=access.timeout,
-        http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        **_connection(openai, access),
     )
-    if access.spec.url:
+    if access.spec.url:  # these come from OPENAI_ variables, and are for OpenAI alone
         client.organization = client.project = None
+        client._custom_headers = {}
 
     def send(system: str, prompt: str, reply: type[BaseModel], max_tokens: int) -> Completion:
         schema = openai.pydantic_function_tool(reply)["function"]["parameters"]  # the strict form
@@ -64,11 +69,10 @@ def anthropic_sender(access: Access) -> Send:
     import anthropic
 
     client = anthropic.Anthropic(
-        api_key=access.key,
-        base_url=access.spec.url,
-        timeout=access.timeout,
-        http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+        api_key=access.key, base_url=access.spec.url, **_connection(anthropic, access)
     )
+    if access.spec.url:  # these come from ANTHROPIC_CUSTOM_HEADERS, and may hold a key
+        client._custom_headers = {}
 
     def send(system: str, prompt: str, reply: type[BaseModel], max_tokens: int) -> Completion:
         schema = anthropic.transform_schema(reply)
@@ -78,9 +82,28 @@ def anthropic_sender(access: Access) -> Send:
             messages=[{"role": "user", "content": prompt}],
             output_config={"format": {"type": "json_schema", "schema": schema}},
             max_tokens=max_tokens,
-            timeout=access.timeout,
+            timeout=client.timeout,  # without its own, the SDK refuses a large `max_tokens`
         )
         text = "".join(block.text for block in response.content if block.type == "text")
         return Completion(text, response.stop_reason)
 
     return send
+
+
+def _connection(sdk: ModuleType, access: Access) -> dict[str, Any]:
+    return {
+        # A bare number would also be the wait for a host that never answers.
+        "timeout": sdk.Timeout(access.timeout, connect=min(access.timeout, CONNECT_SECONDS)),
+        "http_client": sdk.DefaultHttpxClient(
+            follow_redirects=False,
+            mounts={f"all://{host}": None for host in LOOPBACK},  # never through a proxy
+            event_hooks={"response": [_refuse_long_wait]},
+        ),
+    }
+
+
+def _refuse_long_wait(response: Any) -> None:
+    """Anthropic's SDK would sleep for as long as it is told, even for days."""
+    seconds = response.headers.get("retry-after", "")
+    if seconds.isdecimal() and float(seconds) > LONGEST_RETRY_AFTER:
+        response.headers["x-should-retry"] = "false"
