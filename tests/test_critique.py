@@ -236,3 +236,6 @@ def test_a_run_does_not_judge_its_own_output(tmp_path: Path) -> None:
         critique(plain("a"), server.spec(), tmp_path)
         with pytest.raises(MisstepError, match="both input and output"):
             critique(tmp_path, server.spec(), tmp_path)
+        (other_name := tmp_path / "other.jsonl").hardlink_to(tmp_path / "critiques.jsonl")
+        with pytest.raises(MisstepError, match="both input and output"):
+            critique(other_name, server.spec(), tmp_path)

@@ -215,3 +215,14 @@ def test_an_interval_is_as_wide_as_theory_says_and_resamples_whole_traces() -> N
     low, high = score.interval
     assert low < score.value < high
     assert high - low == approx(2 * 1.96 * math.sqrt(0.25 / 400), rel=0.15)
+
+
+def test_a_folder_may_be_named_from_home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    rows = pl.DataFrame({"explanation": ["a", "b"], "category": ["x", "y"], "mine": ["x", "z"]})
+    rows.write_parquet(tmp_path / "labels.parquet")
+    rows.write_csv(tmp_path / "other.csv")
+    result = evaluate("~", gold_column="mine", disagreements="~/review.csv", resamples=0)
+    assert result.counts["rows"] == 2
+    assert pl.read_csv(tmp_path / "review.csv")["gold"].to_list() == ["z"]

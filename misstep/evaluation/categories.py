@@ -74,7 +74,7 @@ def _compare(pair: Pair, names: Names) -> Iterator[Comparison]:
     gold, predicted = pair.gold, pair.predicted
     if predicted is NOTHING:
         return
-    is_labels_file = "taxonomy_version" in predicted.record
+    is_labels_file = pair.from_labels_file
     units: Sequence[tuple[int | None, str, Record, Record]]
     if any(has_column(step.record, (*names, "explanation")) for step in gold.steps):
         units = [(s.number, s.text, s.record, guess) for s, guess in pair.steps()]

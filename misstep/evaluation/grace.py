@@ -23,7 +23,7 @@ def score_grace(pairs: Sequence[Pair], bootstrap: Bootstrap, answered_only: bool
 
     steps, traces, datasets, unanswered = [], [], [], 0
     for pair in pairs:
-        name, is_labels_file = pair.name, "taxonomy_version" in pair.predicted.record
+        name = pair.name
         for step, guess in pair.steps():
             if (truth := is_faithful(step.record)) is None:
                 continue
@@ -31,7 +31,7 @@ def score_grace(pairs: Sequence[Pair], bootstrap: Bootstrap, answered_only: bool
             unanswered += said is None
             if said is None and answered_only:
                 continue
-            guessed = category_of(guess, is_labels_file)
+            guessed = category_of(guess, pair.from_labels_file)
             # No verdict is a wrong one. It never passes for "faithful".
             flagged = truth if said is None else not said
             steps.append((not truth, flagged, code(category_of(step.record)), code(guessed)))

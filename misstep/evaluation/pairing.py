@@ -35,6 +35,11 @@ class Pair:
         gold = self.gold
         return digest(gold.id, gold.model, gold.dataset, gold.content_hash)
 
+    @property
+    def from_labels_file(self) -> bool:
+        """Whether the prediction is a row that `discover` or `label` wrote."""
+        return "taxonomy_version" in self.predicted.record
+
     def steps(self) -> list[tuple[Step, Record]]:
         """Each gold step, and what was predicted for it."""
         gold, predicted = self.gold.steps, self.predicted.steps

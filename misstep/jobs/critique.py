@@ -1,6 +1,7 @@
 """Raw traces in; a verdict and an explanation for every step out."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from misstep.judges.calls import (
     UNPAID,
     Judges,
     Limits,
-    answer_of,
     connected,
+    judged_traces,
     make_calls,
     owed_calls,
     panel_of,
@@ -21,7 +22,6 @@ from misstep.judges.calls import (
 from misstep.judges.prompts import question_about
 from misstep.judges.rubric import PathLike, read_rubric
 from misstep.judges.summary import Cost, Summary, cost_of, summarise
-from misstep.judges.votes import Judged
 from misstep.llm import LlmError
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Trace
@@ -63,16 +63,12 @@ def critique(
     folder, panel, rubric = Path(out).expanduser(), panel_of(llm), read_rubric(taxonomy)
     llms = {} if dry_run else connected(panel)
     read, notes = runner.run(read_raw_traces, traces, trace_column, encoding, reference)
-    if (folder / CRITIQUES).resolve() in {Path(o).resolve() for o in {t.origin for t in read}}:
-        raise MisstepError(f"{folder / CRITIQUES} is both input and output. Choose another --out.")
+    _check_apart(read, folder / CRITIQUES)
     questions = [question_about(trace, rubric, reference) for trace in read]
     with stored_answers(folder, create=not dry_run) as answers:
-        owed = owed_calls(questions, list(panel), answers, limits)
+        owed = owed_calls(questions, panel, answers, limits)
         made = 0 if dry_run else runner.run(make_calls, owed, llms, answers, limits)
-        judged = [
-            Judged(trace, {judge: answer_of(judge, question, answers, limits) for judge in panel})
-            for trace, question in zip(read, questions, strict=True)
-        ]
+        judged = judged_traces(read, questions, panel, answers, limits)
         summary = runner.run(summarise, judged)
         if not dry_run:
             runner.run(write_critiques, folder, judged, summary)
@@ -109,3 +105,11 @@ def read_raw_traces(
     return traces, notes + [
         f"{sum(marks):,} {what}." for what, marks in counted.items() if any(marks)
     ]
+
+
+def _check_apart(traces: Sequence[Trace], output: Path) -> None:
+    """By identity, as a disk that ignores case gives one file many names."""
+    for origin in {trace.origin for trace in traces}:
+        with suppress(OSError):  # there is no output yet, or the input was a data frame
+            if output.samefile(origin):
+                raise MisstepError(f"{output} is both input and output. Choose another --out.")

@@ -23,6 +23,7 @@ from misstep.evaluation.retraceqa import score_retraceqa
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Trace
 from misstep.store.files import replace_file
+from misstep.store.views import LABELS_FILE
 
 
 def evaluate(
@@ -80,7 +81,7 @@ def evaluate(
             rows = compare(pairs, gold_column)
             result = score_categories(rows, bootstrap)
             if disagreements:
-                _write_disagreements(Path(disagreements), rows)
+                _write_disagreements(Path(disagreements).expanduser(), rows)
         case _:
             raise MisstepError(f"The benchmark must be one of {', '.join(get_args(Benchmark))}.")
     paired = (trace for pair in pairs for trace in (pair.gold, pair.predicted))
@@ -93,9 +94,10 @@ def evaluate(
 
 def _labels_in(source: Source) -> Source:
     """A folder that `discover` or `label` wrote stands for its labels."""
-    if isinstance(source, str | os.PathLike) and (path := Path(source, "labels.parquet")).is_file():
-        return path
-    return source
+    if not isinstance(source, str | os.PathLike):
+        return source
+    labels = Path(source, LABELS_FILE).expanduser()
+    return labels if labels.is_file() else source
 
 
 def _layout(gold: Sequence[Trace]) -> Benchmark:

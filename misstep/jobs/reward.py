@@ -13,8 +13,8 @@ from misstep.judges.answers import Answers
 from misstep.judges.calls import (
     Judges,
     Limits,
-    answer_of,
     connected,
+    judged_traces,
     make_calls,
     owed_calls,
     panel_of,
@@ -66,12 +66,9 @@ def faithfulness_reward(
         ]
         questions = [question_about(trace, rubric, reference) for trace in traces]
         with closing(Answers()) as answers:
-            owed = owed_calls([q for q in questions if q.steps], list(llms), answers, limits)
+            owed = owed_calls([q for q in questions if q.steps], llms, answers, limits)
             make_calls(owed, llms, answers, limits)
-            judged = [
-                Judged(trace, {judge: answer_of(judge, q, answers, limits) for judge in llms})
-                for trace, q in zip(traces, questions, strict=True)
-            ]
+            judged = judged_traces(traces, questions, llms, answers, limits)
         if gaps := summarise([one for one in judged if one.trace.steps]).gaps:
             log.warning("%d judge answer(s) are missing: %s", len(gaps), gaps[0].error)
         return list(map(reward_of, judged))

@@ -4,15 +4,17 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 
 from misstep.judges.answers import Answer, Answers, StepAnswer
 from misstep.judges.prompts import NO_CATEGORY, Question
+from misstep.judges.votes import Judged
 from misstep.llm import Llm, LlmError, connect
 from misstep.llm.spec import parse_spec
 from misstep.schema.errors import MisstepError
+from misstep.schema.traces import Trace
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +60,7 @@ def connected(panel: dict[str, str | Llm]) -> dict[str, Llm]:
 
 
 def owed_calls(
-    questions: Sequence[Question], judges: Sequence[str], answers: Answers, limits: Limits
+    questions: Sequence[Question], judges: Collection[str], answers: Answers, limits: Limits
 ) -> list[Call]:
     """Trace by trace, so that a capped run leaves whole panels."""
     distinct = {question.key: question for question in questions if limits.fits(question)}
@@ -109,7 +111,21 @@ def make_calls(
     return made
 
 
-def answer_of(judge: str, question: Question, answers: Answers, limits: Limits) -> Answer:
+def judged_traces(
+    traces: Sequence[Trace],
+    questions: Sequence[Question],
+    judges: Collection[str],
+    answers: Answers,
+    limits: Limits,
+) -> list[Judged]:
+    """Each trace with every judge's answer, or the reason why there is none."""
+    return [
+        Judged(trace, {judge: _answer_of(judge, question, answers, limits) for judge in judges})
+        for trace, question in zip(traces, questions, strict=True)
+    ]
+
+
+def _answer_of(judge: str, question: Question, answers: Answers, limits: Limits) -> Answer:
     stored = answers.get(judge, question.key)
     if not (stored and stored.steps) and not limits.fits(question):
         return Answer(failure="too_long", error="the trace is too long for --context-tokens")
