@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import socket
 import sys
@@ -10,12 +11,14 @@ import polars as pl
 import pytest
 from conftest import EXAMPLE
 from distributed import Client, LocalCluster
-from prefect_server import PATIENCE
+from prefect.events.worker import EventsWorker
+from prefect_server import PATIENCE, eventually, of_run, runs_on
 from typer.testing import CliRunner
 
 import misstep
 from misstep.cli.app import app
-from misstep.flows import discover_flow, label_flow, on_dask
+from misstep.flows import discover_flow, ingest_flow, label_flow, on_dask
+from misstep.flows.server import own_server, reporting_to
 from misstep.jobs import labelling
 
 
@@ -48,6 +51,22 @@ def test_discovery_on_a_cluster_gives_the_single_process_result(
     assert sum(cluster.run(shards_run).values()) - before >= 2 + 5
 
 
+def test_workers_report_each_run_to_its_own_server(
+    prefect_client, cluster, example, example_folder, tmp_path
+):
+    folder = shutil.copytree(example_folder, tmp_path / "taxonomy")
+    first, second = tmp_path / "first.jsonl", tmp_path / "second.jsonl"
+    example[:100].write_ndjson(first)
+    example[100:200].write_ndjson(second)
+    flow = on_dask(ingest_flow, cluster.scheduler.address)
+    assert flow(first, folder).taxonomy.rows == 400
+    with own_server() as address, reporting_to(url := f"{address}/api"):
+        assert flow(second, folder).taxonomy.rows == 500
+        (run,) = runs_on(url, second)
+        assert not any(cluster.run(lambda: len(EventsWorker._instances)).values())
+        eventually(lambda: [t for t in of_run(url, "task_runs", run) if "label shard" in t["name"]])
+
+
 def test_a_worker_killed_in_mid_run_changes_no_label(
     prefect_client, cluster, example_result, tmp_path
 ):
@@ -71,7 +90,7 @@ def test_a_worker_killed_in_mid_run_changes_no_label(
 
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "prefect_dask.task_runners", None)
+    monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(misstep.MisstepError, match=r"pip install 'misstep\[dask\]'"):
         on_dask(label_flow, "unused")
 

@@ -1,18 +1,21 @@
 import errno
-import inspect
 import os
 import socket
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 from conftest import EXAMPLE
+from prefect.flows import load_flow_from_entrypoint
+from prefect.types.entrypoint import EntrypointType
 from prefect_server import HOME, eventually, of_run, runs_on
 
 import misstep
 from misstep import flows
-from misstep.flows.runner import job_flow
+from misstep.flows.declaring import job_flow
 
 
 def command(*arguments, **environment):
@@ -41,14 +44,24 @@ def test_a_flow_shows_its_stages_and_gives_the_direct_result(
     assert not Path(HOME, "storage").exists()  # where Prefect would keep results
 
 
-@pytest.mark.parametrize("name", ["discover", "label", "ingest", "critique"])
-def test_a_flow_takes_what_its_job_takes(name):
-    def defaults(function):
-        return {p.name: p.default for p in inspect.signature(function).parameters.values()}
-
-    job, flow = defaults(getattr(misstep, name)), defaults(getattr(flows, f"{name}_flow").fn)
-    assert set(job) == {*flow, "runner"}
-    assert all(default in (job[key], inspect.Parameter.empty) for key, default in flow.items())
+@pytest.mark.parametrize(
+    ("name", "required", "option", "default"),
+    [
+        ("discover", ["source"], "seed", 0),
+        ("label", ["source", "taxonomy"], "overwrite", False),
+        ("ingest", ["source", "into"], "replaces", None),
+        ("critique", ["traces", "llm", "out"], "concurrency", 4),
+    ],
+)
+def test_a_flow_can_be_deployed_with_its_jobs_parameters(name, required, option, default):
+    flow = getattr(flows, f"{name}_flow")
+    deployment = flow.to_deployment("any", entrypoint_type=EntrypointType.MODULE_PATH)
+    assert load_flow_from_entrypoint(deployment.entrypoint) is flow
+    fields = flow.parameters.properties
+    assert flow.parameters.required == required
+    assert fields[option]["default"] == default
+    assert "runner" not in fields
+    assert all({"type", "anyOf"} & set(field) for field in fields.values())  # each has a JSON form
 
 
 def caused_by(cause):
@@ -101,6 +114,25 @@ def test_a_server_that_is_down_is_one_line(tmp_path):
         done = command("discover", EXAMPLE, "--out", tmp_path, PREFECT_API_URL=url)
     (line,) = done.stderr.splitlines()
     assert line.startswith(f"Error: The Prefect server at {url} does not answer")
+
+
+def test_a_server_that_refuses_the_key_is_one_line(tmp_path):
+    class Guarded(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.rfile.read(int(self.headers.get("content-length", 0)))
+            self.send_response(200 if self.path.endswith("/health") else 401)
+            self.end_headers()
+
+        do_POST = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Guarded) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/api"
+        done = command("discover", EXAMPLE, "--out", tmp_path, PREFECT_API_URL=url)
+        server.shutdown()
+    (line,) = done.stderr.splitlines()
+    assert "401" in line
+    assert "check its key" in line
 
 
 def test_our_server_has_a_ui_and_no_analytics(prefect_url):

@@ -13,16 +13,25 @@ def run_job(name: str, *, dask: str | None = None, **arguments: Any) -> Any:
         # The command shows its own progress and errors. Prefect's log still goes to the server.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
         from misstep import flows
-        from misstep.flows.runner import check_llms
         from misstep.flows.server import prefect_server, server_is_set
 
         if dask or server_is_set():
-            check_llms(arguments.get("llm"))
+            _check_llms(arguments.get("llm"))
             flow = getattr(flows, f"{name}_flow")
             flow = flows.on_dask(flow, dask) if dask else flow
             with prefect_server():
                 return flow(**arguments)
     return getattr(import_module("misstep"), name)(**arguments)
+
+
+def _check_llms(specs: str | list[str] | None) -> None:
+    """Prefect stores a flow's parameters, so a spec with a key in it must be refused first."""
+    from misstep.jobs.consulting import NO_LLM
+    from misstep.llm.spec import parse_spec
+
+    for spec in [specs] if isinstance(specs, str) else specs or []:
+        if spec != NO_LLM:
+            parse_spec(spec)
 
 
 def _server_may_be_set() -> bool:

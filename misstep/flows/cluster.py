@@ -15,7 +15,8 @@ def on_dask(flow: Flow[Arguments, Outcome], address: str) -> Flow[Arguments, Out
     """The same flow, embedding and labelling on the workers of the scheduler at `address`."""
     try:
         from distributed import Client
-        from prefect_dask.task_runners import DaskTaskRunner
+
+        from misstep.flows.dask_runner import ReportingDaskRunner
     except ImportError as error:
         raise MisstepError("Dask needs an extra: pip install 'misstep[dask]'") from error
     # The task runner would connect only at the first shard, after the input has been read.
@@ -28,4 +29,4 @@ def on_dask(flow: Flow[Arguments, Outcome], address: str) -> Flow[Arguments, Out
     with client:
         if not client.nthreads():
             log.warning("The Dask cluster at %s has no workers. Shards will wait for one.", address)
-    return flow.with_options(task_runner=DaskTaskRunner(address=address))
+    return flow.with_options(task_runner=ReportingDaskRunner(address=address))

@@ -1,43 +1,20 @@
-"""`discover` and `label` as flows. They take paths, as Prefect stores a flow's parameters."""
+"""`discover` and `label` as flows."""
 
 from pathlib import Path
+from typing import Any
 
-from misstep.flows.runner import TaskRunner, job_flow
+from misstep.flows.declaring import Paths, flow_of
+from misstep.flows.runner import TaskRunner
 from misstep.jobs.discover import discover
 from misstep.jobs.label import label
 from misstep.jobs.result import Result
-from misstep.schema.rows import Columns
-from misstep.schema.taxonomy import ReportOptions
 
 
-@job_flow
-def discover_flow(
-    source: Path | list[Path],
-    out: Path,
-    seed: int = 0,
-    categories: int | None = None,
-    llm: str | None = None,
-    encoder: str | None = None,
-    columns: Columns | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    report: ReportOptions | None = None,
-    overwrite: bool = False,
-) -> Result:
-    """Find a taxonomy of mistakes, label the input and write the report."""
-    return discover(**locals(), runner=TaskRunner())
+@flow_of(discover, source=Paths, out=Path | None)
+def discover_flow(*args: Any, **options: Any) -> Result:
+    return discover(*args, **options, runner=TaskRunner())
 
 
-@job_flow
-def label_flow(
-    source: Path | list[Path],
-    taxonomy: Path,
-    out: Path,
-    columns: Columns | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    report: ReportOptions | None = None,
-    overwrite: bool = False,
-) -> Result:
-    """Label other rows with a taxonomy, leaving it unchanged."""
-    return label(**locals(), runner=TaskRunner())
+@flow_of(label, source=Paths, taxonomy=Path, out=Path | None)
+def label_flow(*args: Any, **options: Any) -> Result:
+    return label(*args, **options, runner=TaskRunner())

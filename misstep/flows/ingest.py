@@ -1,17 +1,16 @@
 """`ingest` as a flow, for one batch or for all that is new in an inbox."""
 
-import datetime
 from pathlib import Path
+from typing import Any
 
 from prefect import get_run_logger
 
+from misstep.flows.declaring import Paths, flow_of, job_flow
 from misstep.flows.publishing import publish_batch, publish_rejection
-from misstep.flows.runner import TaskRunner, job_flow
+from misstep.flows.runner import TaskRunner
 from misstep.jobs.inbox import InboxOptions, Outcome, Rejected, Unsettled, take_inbox
 from misstep.jobs.ingest import Ingested, ingest
 from misstep.schema.errors import MisstepError
-from misstep.schema.rows import Columns
-from misstep.schema.taxonomy import ReportOptions
 
 STATUSES = {
     "added": "was added",
@@ -20,24 +19,9 @@ STATUSES = {
 }
 
 
-@job_flow
-def ingest_flow(
-    source: Path | list[Path],
-    into: Path,
-    date: datetime.date | None = None,
-    replaces: str | None = None,
-    approval: bool | None = None,
-    llm: str | None = None,
-    seed: int | None = None,
-    categories: int | None = None,
-    encoder: str | None = None,
-    columns: Columns | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    report: ReportOptions | None = None,
-) -> Ingested:
-    """Add a batch: label it, test it for drift, and grow the taxonomy if it must."""
-    result = ingest(**locals(), runner=TaskRunner())
+@flow_of(ingest, source=Paths, into=Path)
+def ingest_flow(*args: Any, **options: Any) -> Ingested:
+    result = ingest(*args, **options, runner=TaskRunner())
     publish_batch(result)
     return result
 

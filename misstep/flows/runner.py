@@ -1,16 +1,13 @@
-"""Runs a job as a Prefect flow, and its stages as tasks."""
+"""Runs a job's stages as Prefect tasks."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Concatenate
 
-from prefect import Flow, Task
+from prefect import Task
 from prefect.cache_policies import NO_CACHE
-from prefect.task_runners import ThreadPoolTaskRunner
 
-from misstep.jobs.consulting import NO_LLM
 from misstep.jobs.runner import Arguments, Outcome, Runner
-from misstep.llm.spec import parse_spec
 from misstep.schema.errors import MisstepError
 
 RETRY_SECONDS = [1.0, 5.0]
@@ -21,21 +18,6 @@ WRONG_PATH = (
     NotADirectoryError,
     PermissionError,
 )
-
-
-def job_flow(job: Callable[Arguments, Outcome]) -> Flow[Arguments, Outcome]:
-    """`label_flow` appears in Prefect as misstep-label."""
-    # One shard already keeps every core busy.
-    in_turn: Any = ThreadPoolTaskRunner(max_workers=1)
-    name = f"misstep-{job.__name__.removesuffix('_flow')}"
-    return Flow(job, name=name, task_runner=in_turn, persist_result=False)
-
-
-def check_llms(specs: str | Sequence[str] | None) -> None:
-    """Prefect stores a flow's parameters, so a spec with a key in it must be refused first."""
-    for spec in [specs] if isinstance(specs, str) else specs or []:
-        if spec != NO_LLM:
-            parse_spec(spec)
 
 
 class TaskRunner(Runner):

@@ -29,15 +29,11 @@ def prefect_server(port: int = 0) -> Iterator[str | None]:
     """Gives the address of the server's UI. `port` is for our own; 0 takes any that is free."""
     settings = get_current_settings()
     if server_is_set():
-        if fault := _fault():
-            cause = str(fault).partition("\n")[0]
-            raise MisstepError(
-                f"The Prefect server at {settings.api.url} does not answer ({cause}). "
-                "Start it, or unset PREFECT_API_URL."
-            )
+        _check_answers("Start it, check its key, or unset PREFECT_API_URL.")
         yield settings.ui_url
         return
     with own_server(port) as address, reporting_to(f"{address}/api"):
+        _check_answers(f"If you use a proxy, add {LOOPBACK} to NO_PROXY.")
         yield address
 
 
@@ -67,9 +63,13 @@ def own_server(port: int = 0) -> Iterator[str]:
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": address,
     }
     command = [sys.executable, "-P", str(Path(__file__).with_name("server_process.py")), str(port)]
-    # In a session of its own it outlasts Ctrl-C, and so can record how the runs ended.
+    # In a group of its own it outlasts Ctrl-C, and so can record how the runs ended.
     server = subprocess.Popen(
-        command, stdin=subprocess.PIPE, env=environment, start_new_session=True
+        command,
+        stdin=subprocess.PIPE,
+        env=environment,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same, on Windows
     )
     try:
         deadline = time.monotonic() + settings.server.ephemeral.startup_timeout_seconds
@@ -86,9 +86,16 @@ def own_server(port: int = 0) -> Iterator[str]:
             server.wait()
 
 
-def _fault() -> Exception | None:
-    with get_client(sync_client=True) as client:
-        return client.api_healthcheck()
+def _check_answers(remedy: str) -> None:
+    """Prefect's health check needs no key, so it would pass with a wrong one."""
+    try:
+        with get_client(sync_client=True) as client:
+            client.read_flows(limit=1)
+    except Exception as error:  # Prefect's, its HTTP client's and pydantic's share no base class
+        url, cause = get_current_settings().api.url, str(error).partition("\n")[0]
+        raise MisstepError(
+            f"The Prefect server at {url} does not answer ({cause}). {remedy}"
+        ) from error
 
 
 def _free(port: int) -> int:

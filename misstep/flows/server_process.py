@@ -20,9 +20,12 @@ def main(port: int) -> None:
         timeout_graceful_shutdown=2,
     )
     server = uvicorn.Server(config)
+    # On Windows, loading a library can hang while a read of standard input is waiting.
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)  # a buffered read would hold a lock that exiting needs
+        os.read(lifeline, 1)
         server.should_exit = True
 
     Thread(target=watch, daemon=True).start()

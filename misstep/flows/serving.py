@@ -49,7 +49,7 @@ def serve(
     judges = [judges] if isinstance(judges, str) else list(judges or [])
     given = locals()
     options = InboxOptions(**{name: given[name] for name in InboxOptions.model_fields})
-    source, folder = Path(inbox).absolute(), Path(into).absolute()
+    source, folder = (Path(path).expanduser().absolute() for path in (inbox, into))
     schedule = _schedule(cron, timezone)
     check_inbox(source, folder, options)
     _check_options(options)
@@ -74,7 +74,7 @@ def _schedule(cron: str, timezone: str) -> CronSchedule:
         if error.errors()[0]["loc"] == ("timezone",):
             problem = f"--timezone {timezone!r} is not a time zone, such as Europe/Paris."
         else:
-            problem = f"--cron {cron!r} is not a cron expression, such as '0 * * * *' (hourly)."
+            problem = f'--cron {cron!r} is not a cron expression, such as "0 * * * *" (hourly).'
         raise MisstepError(problem) from None
 
 
