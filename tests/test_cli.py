@@ -1,5 +1,6 @@
 """The command, as a real process."""
 
+import inspect
 import os
 import signal
 import subprocess
@@ -8,6 +9,10 @@ import sys
 import polars as pl
 import pytest
 from conftest import EXAMPLE
+from typer.main import get_command
+
+import misstep
+from misstep.cli.app import app
 
 
 def start(*arguments, **environment):
@@ -16,7 +21,7 @@ def start(*arguments, **environment):
         env=os.environ | environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        text=True,
+        encoding="utf-8",
     )
 
 
@@ -66,6 +71,28 @@ def test_each_failure_is_one_line_and_writes_nothing(tmp_path):
         assert (code, errors.count("\n")) == (1, 1), errors
         assert cause in errors
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("name", ["discover", "label", "ingest", "serve", "critique", "evaluate"])
+def test_a_command_has_its_jobs_defaults(name):
+    """The commands cannot read them from the jobs, which are slow to import."""
+    job = inspect.signature(getattr(misstep, name)).parameters
+    shared = [p for p in get_command(app).commands[name].params if p.name in job and not p.required]
+    assert {p.name: p.default for p in shared} == {p.name: job[p.name].default for p in shared}
+
+
+def test_piped_output_is_utf8_and_whole_under_a_legacy_code_page(tmp_path):
+    name = "算术错误_" + "x" * 90
+    rows = {"explanation": ["a", "b"], "category": [name, "y"], "mine": ["p", "q"]}
+    pl.DataFrame(rows).write_ndjson(tmp_path / "rows.jsonl")
+    arguments = (tmp_path / "rows.jsonl", "--gold-column", "mine", "--resamples", 0)
+    code, out, _ = run("evaluate", *arguments, PYTHONIOENCODING="cp1252")
+    assert (code, name in out) == (0, True)
+
+
+def test_a_fault_of_the_system_is_one_line(tmp_path):
+    code, _, errors = run("history", tmp_path / ("x" * 300))
+    assert (code, errors.count("\n")) == (1, 1)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX signal")

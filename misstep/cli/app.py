@@ -12,8 +12,10 @@ from misstep.cli.discover import discover
 from misstep.cli.edit import edit
 from misstep.cli.evaluate import evaluate
 from misstep.cli.export import export
-from misstep.cli.ingest import ingest, refit
+from misstep.cli.ingest import ingest
 from misstep.cli.label import label
+from misstep.cli.printing import print_utf8
+from misstep.cli.refit import refit
 from misstep.cli.report import report
 from misstep.cli.serve import serve
 from misstep.cli.versions import diff, history
@@ -55,9 +57,10 @@ def _start(
 
 
 def main() -> None:
+    print_utf8()
     try:
         app(prog_name="misstep")
-    except MisstepError as error:
+    except (MisstepError, OSError) as error:  # such as a file that another program holds open
         sys.exit(f"Error: {error}")
     except SystemExit as stop:
         if stop.code == 130:  # typer's answer to Ctrl-C, which it gives in silence

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from misstep.cli import options
+from misstep.cli.printing import show_notes
 from misstep.cli.running import run_job
 
 if TYPE_CHECKING:
@@ -35,12 +37,11 @@ def critique(
     ] = None,
     reply_tokens: Annotated[int | None, Option(help="The most tokens in one reply.")] = None,
     trace_column: Annotated[str | None, Option(help="The column with the reasoning.")] = None,
-    encoding: Annotated[str | None, Option(help="Of text files, if not UTF-8.")] = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Have LLMs judge and explain each step of raw traces."""
     result: Critiques = run_job("critique", **locals())
-    for note in result.notes:
-        typer.echo(note, err=True)
+    show_notes(result.notes)
     typer.echo(_plan(result) if dry_run else _outcome(result))
     steps = result.summary.steps
     if result.calls_made and steps["missing"] == sum(steps.values()):

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option, Typer, echo
 
 from misstep.cli import options
+from misstep.cli.summary import show_change
 from misstep.schema.errors import MisstepError
 
 if TYPE_CHECKING:
-    from misstep.jobs.changes import Edited
     from misstep.jobs.edit import Editor
 
-Folder = Annotated[Path, Argument(help="A taxonomy's folder.")]
 Id = Annotated[str, Argument(metavar="ID", help="A category's id or name.")]
 Pending = Annotated[list[str] | None, Argument(metavar="[ID]...", help="By default, all.")]
 Name = Annotated[str | None, Option(help="A name for the category that results.")]
@@ -23,7 +22,7 @@ edit = Typer(name="edit", no_args_is_help=True)
 
 
 @edit.callback()
-def _open(context: Context, folder: Folder) -> None:
+def _open(context: Context, folder: options.Folder) -> None:
     """Curate a taxonomy. Each edit makes a version, and can be undone."""
     context.obj = folder
 
@@ -32,17 +31,6 @@ def _editor(context: Context) -> "Editor":
     from misstep.jobs.edit import Editor
 
     return Editor(context.obj)
-
-
-def show_change(edited: "Edited") -> None:
-    for note in edited.notes:
-        echo(f"Note: {note}", err=True)
-    change = edited.change
-    echo(f"Version {change.version}: {change.summary}")
-    if change.rows_moved:
-        echo(f"{change.rows_moved:,} rows changed category.")
-    for category in (c for c in edited.taxonomy.categories if c.id in change.categories):
-        echo(f"  {category.id}: {category.name} ({category.count:,} rows)")
 
 
 @edit.command()
@@ -161,7 +149,7 @@ def correct(
     context: Context,
     sheet: Sheet,
     dry_run: Annotated[bool, Option("--dry-run", help="Only measure; change no label.")] = False,
-    encoding: Annotated[str | None, Option(help="Of a .csv file, if not UTF-8.")] = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Read a spot check back: show each category's precision, and keep the corrections."""
     check = _editor(context).correct(sheet, encoding=encoding, dry_run=dry_run)

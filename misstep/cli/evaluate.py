@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
+import misstep
+from misstep.cli import options
+from misstep.cli.printing import console, show_notes
 from misstep.evaluation.results import Benchmark, Evaluation, Score
 
 if TYPE_CHECKING:
@@ -38,12 +41,10 @@ def evaluate(
     ] = False,
     resamples: Annotated[int, Option(help="For the intervals; 0 for none.")] = 1000,
     seed: int = 0,
-    encoding: Annotated[str | None, Option(help="Of text files, if not UTF-8.")] = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Score judges, metrics and labels against gold labels."""
-    from misstep.jobs.evaluate import evaluate
-
-    result = evaluate(
+    result = misstep.evaluate(
         predictions[0] if len(predictions) == 1 else predictions,
         gold[0] if gold and len(gold) == 1 else gold,
         benchmark=benchmark,
@@ -73,22 +74,18 @@ def _threshold(text: str | None) -> float | Literal["best"] | None:
 
 
 def _show(result: Evaluation) -> None:
-    from rich.console import Console
-
-    console = Console(markup=False, highlight=False, emoji=False)
     several = len(result.datasets) > 1
     for title, scores in [
         *(result.datasets.items() if several else ()),
         ("mean of the datasets" if several else result.benchmark, result.scores),
     ]:
         rows = [[name, *_cells(score)] for name, score in scores.items() if score.value is not None]
-        console.print(_table([title, "value", "95% interval"], rows))
+        console().print(_table([title, "value", "95% interval"], rows))
     for records in filter(None, result.tables.values()):
-        console.print(_table(list(records[0]), [list(record.values()) for record in records]))
+        console().print(_table(list(records[0]), [list(record.values()) for record in records]))
     facts = result.counts | ({} if result.threshold is None else {"threshold": result.threshold})
-    console.print(", ".join(f"{name}: {value:,}" for name, value in facts.items()))
-    for note in result.notes:
-        typer.echo(note, err=True)
+    console().print(", ".join(f"{name}: {value:,}" for name, value in facts.items()))
+    show_notes(result.notes)
 
 
 def _cells(score: Score) -> list[object]:

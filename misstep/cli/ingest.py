@@ -1,4 +1,4 @@
-"""`misstep ingest` and `misstep refit`."""
+"""`misstep ingest`."""
 
 import datetime
 from pathlib import Path
@@ -7,17 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, echo
 
 from misstep.cli import options
-from misstep.cli.edit import Folder, show_change
+from misstep.cli.printing import show_notes
 from misstep.cli.running import run_job
 
 if TYPE_CHECKING:
     from misstep.jobs.ingest import Ingested
-
-Llm = Annotated[
-    str | None,
-    Option(metavar="SPEC", help="An LLM to name new categories. Remembered; 'none' forgets it."),
-]
-Seed = Annotated[int | None, Option(help="The same rows and seed give the same categories.")]
 
 
 @options.with_options("reporting", options.reporting)
@@ -32,12 +26,9 @@ def ingest(
     replaces: Annotated[
         str | None, Option(metavar="BATCH", help="The id or file name of a batch that it corrects.")
     ] = None,
-    approval: Annotated[
-        bool | None,
-        Option("--approval/--no-approval", help="Whether new categories wait for you. Remembered."),
-    ] = None,
-    llm: Llm = None,
-    seed: Seed = None,
+    approval: options.Approval = None,
+    llm: options.RememberedLlm = None,
+    seed: options.Seed = None,
     categories: options.Categories = None,
     encoder: options.Encoder = None,
     dask: options.Dask = None,
@@ -64,22 +55,8 @@ def ingest(
     _show(result)
 
 
-def refit(
-    folder: Folder,
-    seed: Seed = None,
-    categories: options.Categories = None,
-    llm: Llm = None,
-    encoder: options.Encoder = None,
-) -> None:
-    """Cluster every batch so far again, keeping ids, names and people's edits."""
-    import misstep
-
-    show_change(misstep.refit(folder, seed=seed, categories=categories, llm=llm, encoder=encoder))
-
-
 def _show(result: "Ingested") -> None:
-    for note in result.notes:
-        echo(f"Note: {note}", err=True)
+    show_notes(result.notes)
     batch, taxonomy = f"batch {result.batch} ({result.rows:,} rows)", result.taxonomy
     if result.status == "duplicate":
         echo(f"Nothing was added: {result.folder} has already had {batch}.")

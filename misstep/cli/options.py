@@ -12,13 +12,20 @@ Command = Callable[..., None]
 Keywords = dict[str, Any]  # for a job
 
 Inputs = Annotated[list[Path], Argument(help="Files or folders of explanations.")]
+Folder = Annotated[Path, Argument(help="A taxonomy's folder.")]
 Out = Annotated[Path, Option(help="The folder to write.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what an earlier run wrote there.")]
-Seed = Annotated[int, Option(help="The same rows and seed give the same output.")]
+Seed = Annotated[int | None, Option(help="The same rows and seed give the same categories.")]
 Categories = Annotated[int | None, Option(help="How many. By default the data decides.")]
 Llm = Annotated[
     str | None, Option(metavar="SPEC", help="An LLM to merge and name them, such as openai:MODEL.")
 ]
+RememberedLlm = Annotated[
+    str | None,
+    Option(metavar="SPEC", help="An LLM to name new categories. Remembered; 'none' forgets it."),
+]
+Approval = Annotated[bool | None, Option(help="Whether new categories wait for you. Remembered.")]
+Encoding = Annotated[str | None, Option(help="Of text files, if not UTF-8.")]
 Encoder = Annotated[str | None, Option(help="english, multilingual, a hub model or a folder.")]
 Dask = Annotated[
     str | None, Option(metavar="ADDRESS", help="Embed and label on this Dask scheduler's workers.")

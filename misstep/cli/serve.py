@@ -9,14 +9,13 @@ from typer import Argument, Option
 
 import misstep
 from misstep.cli import options
-from misstep.cli.ingest import Llm, Seed
 
 
 @options.with_options("reading", options.reading)
 def serve(
     inbox: Annotated[Path, Argument(help="The folder that batches arrive in. It is only read.")],
     into: Annotated[Path, Option(help="The taxonomy's folder. An empty one starts a taxonomy.")],
-    cron: Annotated[str, Option(metavar="EXPR", help="When to look: '0 * * * *' is hourly.")],
+    cron: Annotated[str, Option(metavar="EXPR", help='When to look: "0 * * * *" is hourly.')],
     timezone: Annotated[str, Option(help="Of the schedule.")] = "UTC",
     port: Annotated[
         int, Option(help="For misstep's own Prefect server, if none is configured. 0 takes any.")
@@ -28,11 +27,9 @@ def serve(
         list[str] | None,
         Option("--judge", metavar="SPEC", help="Files are raw traces, for this LLM. Repeatable."),
     ] = None,
-    approval: Annotated[
-        bool | None, Option(help="Whether new categories wait for you. Remembered.")
-    ] = None,
-    llm: Llm = None,
-    seed: Seed = None,
+    approval: options.Approval = None,
+    llm: options.RememberedLlm = None,
+    seed: options.Seed = None,
     categories: options.Categories = None,
     encoder: options.Encoder = None,
     dask: options.Dask = None,

@@ -1,16 +1,17 @@
-"""The table of categories that a command ends with."""
+"""What several commands end with: a table of categories, or a change."""
 
-import sys
 from typing import TYPE_CHECKING
 
-import typer
+from typer import echo
+
+from misstep.cli.printing import console, show_notes
 
 if TYPE_CHECKING:
+    from misstep.jobs.changes import Edited
     from misstep.jobs.result import Result
 
 
 def show(result: "Result") -> None:
-    from rich.console import Console
     from rich.table import Column, Table
 
     from misstep.schema.rows import REASONS
@@ -30,13 +31,21 @@ def show(result: "Result") -> None:
             "" if category.stability is None else f"{category.stability:.2f}",
         )
     if labelled:
-        width = None if sys.stdout.isatty() else 200  # in a file or a pipe, no name is wrapped
-        Console(markup=False, emoji=False, highlight=False, width=width).print("", table, "")
-    typer.echo(f"{labelled:,} of {taxonomy.rows:,} rows have a category.")
+        console().print("", table, "")
+    echo(f"{labelled:,} of {taxonomy.rows:,} rows have a category.")
     for reason, count in taxonomy.unassigned.items():
-        typer.echo(f"{count:,} left out: {REASONS[reason]}.")
-    for note in (*result.notes, *result.report.notes):
-        typer.echo(f"Note: {note}", err=True)
+        echo(f"{count:,} left out: {REASONS[reason]}.")
+    show_notes([*result.notes, *result.report.notes])
     if result.folder:
         paths = (result.folder / name for name in (TAXONOMY, LABELS_FILE, REPORT_FILE))
-        typer.echo(f"Wrote {', '.join(str(path) for path in paths if path.exists())}")
+        echo(f"Wrote {', '.join(str(path) for path in paths if path.exists())}")
+
+
+def show_change(edited: "Edited") -> None:
+    show_notes(edited.notes)
+    change = edited.change
+    echo(f"Version {change.version}: {change.summary}")
+    if change.rows_moved:
+        echo(f"{change.rows_moved:,} rows changed category.")
+    for category in (c for c in edited.taxonomy.categories if c.id in change.categories):
+        echo(f"  {category.id}: {category.name} ({category.count:,} rows)")

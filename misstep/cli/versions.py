@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
-from misstep.cli.edit import Folder
+import misstep
+from misstep.cli.options import Folder
 
 if TYPE_CHECKING:
     from misstep.schema.taxonomy import Change
@@ -17,8 +18,6 @@ def diff(
     as_json: Annotated[bool, Option("--json", help="Print it as JSON.")] = False,
 ) -> None:
     """Show what changed between two versions of a taxonomy."""
-    import misstep
-
     found = misstep.diff(folder, old, new)
     if as_json:
         echo(found.model_dump_json(indent=2))
