@@ -3,6 +3,7 @@ import errno
 import os
 import shutil
 import time
+from unittest.mock import patch
 
 import pytest
 from judging import grace, judge, save
@@ -105,6 +106,15 @@ def test_a_fault_that_is_not_the_files_leaves_it_for_the_next_pass(inbox, folder
     assert (str(outcomes["a.jsonl"]), outcomes["b.jsonl"].status) == ("Cannot write.", "added")
     assert list(take(inbox, folder)) == ["a.jsonl"]
     assert sizes(folder) == [5, 4]
+
+
+@pytest.mark.parametrize(("code", "is_final"), [(errno.EIO, False), (errno.EACCES, True)])
+def test_a_file_that_the_disk_fails_to_give_is_not_blamed(inbox, folder, example, code, is_final):
+    example[:4].write_ndjson(inbox / "a.jsonl")
+    with patch("misstep.corpus.files.read_json", side_effect=OSError(code, os.strerror(code))):
+        assert isinstance(take(inbox, folder)["a.jsonl"], Rejected) == is_final
+    take(inbox, folder)
+    assert sizes(folder) == ([] if is_final else [4])
 
 
 def test_a_folder_with_someone_elses_labels_is_not_taken_over(inbox, tmp_path, example):

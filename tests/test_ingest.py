@@ -210,6 +210,12 @@ def test_totals_of_earlier_rows_are_not_used_for_more(folder):
     assert (remembered["totals"], remembered["texts"]) == ([], False)
 
 
+def test_labels_are_not_written_where_batches_wait(example_result, example, tmp_path):
+    assert misstep.ingest(example[:3], tmp_path).status == "waiting"
+    with pytest.raises(MisstepError, match="batches that wait"):
+        misstep.label(example[3:6], example_result, tmp_path, overwrite=True)
+
+
 def test_a_folder_of_other_labels_is_not_overwritten(tmp_path, example):
     (tmp_path / "labels.parquet").write_bytes(b"theirs")
     with pytest.raises(MisstepError, match="belongs to no taxonomy"):

@@ -13,6 +13,7 @@ from living import copied, kinds, labels_in, whole
 
 import misstep
 from misstep import MisstepError
+from misstep.store.files import replace_file
 from misstep.store.folder import open_taxonomy, writing_to
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -107,6 +108,22 @@ def test_a_disk_with_no_room_leaves_the_old_state(folder, tmp_path, room):
     assert "Traceback" not in errors
     assert visible_files(folder) == before
     assert misstep.edit(folder).merge(one.id, two.id).change.version == whole(folder).version == 2
+
+
+def test_every_job_refuses_a_place_that_cannot_be_written(folder, tmp_path):
+    (tmp_path / "file").touch()
+    place, before = tmp_path / "file" / "out", visible_files(folder)
+    for job in (
+        lambda: misstep.discover(kinds(), place),
+        lambda: misstep.label(kinds(), folder, place),
+        lambda: misstep.ingest(kinds(), place),
+        lambda: misstep.export(folder, place),
+        lambda: misstep.edit(folder).sample(place / "check.csv"),
+        lambda: replace_file(place / "review.csv", b""),
+    ):
+        with pytest.raises(MisstepError, match=r"Cannot write in .*out: Not a directory\.$"):
+            job()
+    assert visible_files(folder) == before
 
 
 def test_writers_queue_and_a_reader_never_sees_half_a_file(folder, tmp_path):

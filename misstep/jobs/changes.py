@@ -12,7 +12,7 @@ import polars as pl
 from misstep.jobs.labelling import counted
 from misstep.reports import build_report
 from misstep.schema.taxonomy import Action, Change, Retired, Taxonomy
-from misstep.store.folder import load_frame, load_rows, open_taxonomy, writing_to
+from misstep.store.folder import every_label, load_rows, open_taxonomy, writing_to
 from misstep.store.history import keep_version
 from misstep.store.views import NEXT, publish
 
@@ -33,15 +33,15 @@ def changing(folder: Path) -> Iterator[Taxonomy]:
     """The taxonomy, for as long as no one else may change it."""
     open_taxonomy(folder)  # a mistaken path gets no lock file
     with writing_to(folder):
-        yield recovered(folder)
+        taxonomy = open_taxonomy(folder)
+        recover(folder, taxonomy)
+        yield taxonomy
 
 
-def recovered(folder: Path) -> Taxonomy:
+def recover(folder: Path, taxonomy: Taxonomy) -> None:
     """A run that was killed while it committed may have left views ahead of taxonomy.json."""
-    taxonomy = open_taxonomy(folder)
     if (folder / NEXT).exists():
         save(folder, taxonomy)
-    return taxonomy
 
 
 def save(folder: Path, taxonomy: Taxonomy) -> None:
@@ -65,9 +65,9 @@ def next_version(
     categories: Sequence[str],
 ) -> Taxonomy:
     """`after`, whose batches are relabelled already, counted and with the change in its history."""
-    labels = every_label(folder, after)
+    labels = every_label(folder, after.batches)
     moves = pl.DataFrame(
-        {"old": every_label(folder, before)["category"], "new": labels["category"]}
+        {"old": every_label(folder, before.batches)["category"], "new": labels["category"]}
     )
     change = Change(
         version=before.version + 1,
@@ -99,11 +99,3 @@ def _retire_the_missing(before: Taxonomy, after: Taxonomy, moves: pl.DataFrame) 
         retired.category = retired.category.model_copy(update={"count": 0, "sub_flags": []})
         if retired.successor and retired.successor not in living:
             retired.successor = successors.get(retired.successor)
-
-
-def every_label(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
-    return pl.concat(load_frame(folder, batch.labels) for batch in taxonomy.batches)
-
-
-def every_field(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
-    return pl.concat(load_frame(folder, batch.fields) for batch in taxonomy.batches)

@@ -15,17 +15,15 @@ from misstep.reports.options import check_options
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import Change, Delivery, ReportOptions, Settings
+from misstep.store.claims import check_free_for_taxonomy
 from misstep.store.consent import allow_llm
-from misstep.store.files import STORE, check_writable
 from misstep.store.folder import (
-    TAXONOMY,
-    WAITING,
     keep_delivery,
     keep_labeller,
     keep_labels,
     writing_to,
 )
-from misstep.store.views import LABELS_FILE, REPORT_FILE, publish
+from misstep.store.views import publish
 from misstep.taxonomy.points import distinct_rows
 
 log = logging.getLogger(__name__)
@@ -66,14 +64,14 @@ def discover(
     check_settings(settings)
     folder = None if out is None else Path(out)
     if folder:
-        _check_free(folder, overwrite)
+        check_free_for_taxonomy(folder, overwrite)
     log.info("Reading")
     corpus = runner.run(read_corpus, source, settings.columns, encoding=encoding, sheet=sheet)
     result = discover_in(corpus, settings, folder, runner)
     if folder:
         log.info("Writing")
         with writing_to(folder):
-            _check_free(folder, overwrite)  # another run may have finished meanwhile
+            check_free_for_taxonomy(folder, overwrite)  # another run may have finished meanwhile
             delivery = keep_delivery(folder, corpus, datetime.date.today(), file_names(source))
             runner.run(save_discovery, folder, result, [delivery])
     return result
@@ -84,6 +82,16 @@ def check_settings(settings: Settings) -> None:
         raise MisstepError(f"--seed must be from 0 to {2**31 - 1}.")
     if settings.categories is not None and not 1 <= settings.categories <= MOST_CATEGORIES:
         raise MisstepError(f"--categories must be from 1 to {MOST_CATEGORIES}.")
+
+
+def overruled(
+    settings: Settings, seed: int | None, categories: int | None, encoder: str | None
+) -> Settings:
+    """The settings with those of these options that were given, once they are found sound."""
+    given = {"seed": seed, "categories": categories, "encoder": encoder}
+    kept = {name: value for name, value in given.items() if value is not None}
+    check_settings(settings := Settings.model_validate(dict(settings) | kept))
+    return settings
 
 
 def discover_in(corpus: Corpus, settings: Settings, folder: Path | None, runner: Runner) -> Result:
@@ -120,12 +128,3 @@ def file_names(source: Source) -> list[str]:
     items = source if isinstance(source, list | tuple) else [source]
     names = (Path(item).name for item in items if isinstance(item, str | os.PathLike))
     return [name.encode(errors="replace").decode() for name in names]
-
-
-def _check_free(folder: Path, overwrite: bool) -> None:
-    check_writable(folder)
-    # Views beside a store, with no taxonomy, are what an interrupted run left.
-    theirs = [] if (folder / STORE).is_dir() else [LABELS_FILE, REPORT_FILE]
-    for path in (folder / name for name in (TAXONOMY, WAITING, *theirs)):
-        if path.exists() and not overwrite:
-            raise MisstepError(f"{path} exists. Choose another --out, or give --overwrite.")

@@ -16,6 +16,7 @@ from misstep.reports.guide import annotation_guide
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Family, Taxonomy
 from misstep.schema.traces import Step, Trace
+from misstep.store.claims import check_free
 from misstep.store.files import replace_file
 from misstep.store.folder import load_rows, open_taxonomy
 from misstep.store.views import labels_table
@@ -48,16 +49,14 @@ def export(
         raise MisstepError(f"--format is one of {', '.join(FORMATS)}, and not {unknown[0]!r}.")
     home = Path(folder)
     target = home / EXPORT if out is None else Path(out)
-    files = {target / name: content for name, content in _contents(home, formats).items()}
-    if out is not None and not overwrite:
-        for path in filter(Path.exists, files):
-            raise MisstepError(f"{path} exists. Choose another --out, or give --overwrite.")
-    for path, content in files.items():
+    contents = _contents(home, formats)
+    check_free(target, contents, overwrite or out is None)
+    for name, content in contents.items():
         if content is None:
-            path.unlink(missing_ok=True)
+            (target / name).unlink(missing_ok=True)
         else:
-            replace_file(path, content)
-    return [path for path, content in files.items() if content is not None]
+            replace_file(target / name, content)
+    return [target / name for name, content in contents.items() if content is not None]
 
 
 def _contents(home: Path, formats: Sequence[str]) -> dict[str, bytes | None]:

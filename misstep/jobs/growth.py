@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from misstep.jobs.changes import every_field, next_version
+from misstep.jobs.changes import next_version
 from misstep.jobs.discovery import grow
 from misstep.jobs.labelling import label_distinct, points_of
-from misstep.jobs.relabelling import attracting, load_corrections, relabelled, with_corrections
+from misstep.jobs.relabelling import attracting, relabelled, with_corrections
 from misstep.jobs.runner import Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Action, Delivery, Proposal, Taxonomy
 from misstep.store.arrays import pack, unpack
 from misstep.store.files import keep, stored
-from misstep.store.folder import keep_labeller, load_frame
+from misstep.store.folder import every_field, keep_labeller, load_corrections, load_frame
 from misstep.taxonomy import editing
 from misstep.taxonomy.centres import Centres
 from misstep.taxonomy.clustering import Clusters
@@ -161,5 +161,6 @@ def _with_settled(folder: Path, taxonomy: Taxonomy, labeller: Labeller) -> Label
 
 def _first_pool(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
     """A sample of the rows so far. It is drawn once after `discover`, and once after a refit."""
-    rows = distinct_rows(every_field(folder, taxonomy)) if taxonomy.batches else text_rows([])
+    batches = taxonomy.batches
+    rows = distinct_rows(every_field(folder, batches)) if batches else text_rows([])
     return rows.head(FOUNDING_ROWS).with_columns(founding=True, among=pl.len().cast(pl.Int64))

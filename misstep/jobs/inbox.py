@@ -3,15 +3,12 @@
 import datetime
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic import BaseModel, ConfigDict
 
 from misstep.corpus import read_corpus
-from misstep.corpus.limits import MAX_FILE_BYTES
 from misstep.jobs.critique import critique_batch, read_raw_traces
 from misstep.jobs.inbox_files import (
     LEDGER,
@@ -30,8 +27,8 @@ from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import Delivery, Taxonomy, Waiting
 from misstep.schema.traces import digest
-from misstep.store.files import check_writable
-from misstep.store.folder import load_frame, open_state
+from misstep.store.files import check_writable, locked
+from misstep.store.folder import load_frame, open_state, remembered_columns
 
 SETTLE_SECONDS = 10.0
 JUDGED = LEDGER.with_name("judged")
@@ -87,8 +84,7 @@ def take_inbox(
 ) -> Iterator[tuple[str, Outcome]]:
     """Each new file's name and outcome. It is written down once the caller has taken it."""
     check_inbox(inbox, into, options)
-    (into / LEDGER).parent.mkdir(parents=True, exist_ok=True)
-    with FileLock((into / LEDGER).with_suffix(".lock")):
+    with locked((into / LEDGER).with_suffix(".lock")):
         # `discover --overwrite` may have begun the folder afresh.
         state = open_state(into)
         held = {None, *(batch.id for batch in state.batches), *state.replaced} if state else {None}
@@ -151,22 +147,19 @@ def check_file(
     path: Path, state: Taxonomy | Waiting | None, options: InboxOptions
 ) -> Corpus | Rejected:
     """Read apart from `ingest`, whose other errors are no fault of the file."""
-    settings = state.made.settings if isinstance(state, Taxonomy) else state and state.settings
-    _read_through(path)
     try:
         return read_corpus(
             path,
             options.columns or Columns(),
             encoding=options.encoding,
             sheet=options.sheet,
-            remembered=settings.columns if settings else Columns(),
+            remembered=remembered_columns(state),
         )
     except MisstepError as error:
         return _rejected(path, error)
 
 
 def check_traces(path: Path) -> Rejected | None:
-    _read_through(path)
     try:
         read_raw_traces(path, trace_column=None, encoding=None, reference=False)
     except MisstepError as error:
@@ -175,14 +168,10 @@ def check_traces(path: Path) -> Rejected | None:
 
 
 def _rejected(path: Path, error: MisstepError) -> Rejected:
+    """A fault of the disk or the network is raised again. Only permissions are the file's own."""
+    if isinstance(error.__cause__, OSError) and not isinstance(error.__cause__, PermissionError):
+        raise error
     return Rejected(printable(str(error).removeprefix(f"{path}: ")))
-
-
-def _read_through(path: Path) -> None:
-    """The readers would blame the file for a fault of the disk or the network."""
-    with suppress(PermissionError), path.open("rb") as file:
-        while file.read(2**20) and file.tell() < MAX_FILE_BYTES:
-            pass
 
 
 def _corrected(corpus: Corpus, earlier: Sequence[Delivery], into: Path) -> str | None:

@@ -10,34 +10,34 @@ from typing import Literal
 import polars as pl
 
 from misstep.corpus import Source, read_corpus
-from misstep.corpus.tables import stack
 from misstep.jobs.arrivals import is_known, make_room
-from misstep.jobs.changes import every_label, recovered, save
+from misstep.jobs.changes import recover, save
 from misstep.jobs.consulting import consultant_for
-from misstep.jobs.discover import check_settings, discover_in, file_names, save_discovery
+from misstep.jobs.discover import discover_in, file_names, overruled, save_discovery
 from misstep.jobs.growth import adopted, pool_without, pooled, propose
 from misstep.jobs.labelling import counted, label_distinct, labelled_batch
-from misstep.jobs.relabelling import load_corrections
 from misstep.jobs.runner import DIRECT, Runner
 from misstep.reports.drift import Drift, find_drift
 from misstep.reports.options import check_options, overlaid
-from misstep.schema.errors import MisstepError, TooFewRowsError
+from misstep.schema.errors import TooFewRowsError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import Category, Delivery, ReportOptions, Settings, Taxonomy, Waiting
-from misstep.store.files import STORE, check_writable, keep
+from misstep.store.claims import check_free_for_batch
+from misstep.store.files import keep
 from misstep.store.folder import (
-    TAXONOMY,
-    WAITING,
     commit,
+    every_field,
+    every_label,
+    every_table,
     keep_delivery,
     keep_labels,
+    load_corrections,
     load_frame,
     load_labeller,
     open_state,
-    read_model,
+    remembered_columns,
     writing_to,
 )
-from misstep.store.views import LABELS_FILE, REPORT_FILE
 from misstep.taxonomy.corrections import corrected
 from misstep.taxonomy.points import distinct_rows
 
@@ -95,11 +95,9 @@ def ingest(
     and `report`. `seed`, `categories` and `encoder` count only while it has no taxonomy.
     """
     folder = Path(into)
-    check_writable(folder)
-    founding = {"seed": seed, "categories": categories, "encoder": encoder}
-    founding = {name: value for name, value in founding.items() if value is not None}
-    check_settings(Settings.model_validate(founding))
-    remembered = _remembered_columns(folder)
+    check_free_for_batch(folder)
+    overruled(Settings(), seed, categories, encoder)  # a bad option is refused before the work
+    remembered = remembered_columns(open_state(folder))
     log.info("Reading")
     columns = columns or Columns()
     corpus = runner.run(
@@ -118,18 +116,15 @@ def ingest(
         return ["The totals were those of the earlier rows, so rates are left out."] * outdated
 
     with writing_to(folder):
-        if (folder / TAXONOMY).exists():
-            taxonomy = recovered(folder)
-            if is_known(taxonomy, corpus.batch, replaces):
-                return _outcome("duplicate", request, taxonomy, [])
-            return _add(request, taxonomy, remember(taxonomy.made.settings))
-        waiting = Waiting(id=corpus.batch, settings=Settings())
-        if (folder / WAITING).exists():
-            waiting = read_model(folder / WAITING, Waiting)
-        if is_known(waiting, corpus.batch, replaces):
-            return _outcome("duplicate", request, None, [])
-        waiting.settings = waiting.settings.model_copy(update=founding)
-        return _found(request, waiting, remember(waiting.settings))
+        state = open_state(folder) or Waiting(id=corpus.batch, settings=Settings())
+        if isinstance(state, Taxonomy):
+            recover(folder, state)
+        if is_known(state, corpus.batch, replaces):
+            return _outcome("duplicate", request, state, [])
+        if isinstance(state, Taxonomy):
+            return _add(request, state, remember(state.made.settings))
+        state.settings = overruled(state.settings, seed, categories, encoder)
+        return _found(request, state, remember(state.settings))
 
 
 def _add(request: _Request, taxonomy: Taxonomy, notes: list[str]) -> Ingested:
@@ -148,7 +143,7 @@ def _add(request: _Request, taxonomy: Taxonomy, notes: list[str]) -> Ingested:
     pool = runner.run(pooled, folder, taxonomy, rows, found, labeller)
     taxonomy.batches.insert(place, keep_labels(folder, delivery, corpus.fields, labels))
     if request.replaces:
-        taxonomy = counted(taxonomy, every_label(folder, taxonomy))
+        taxonomy = counted(taxonomy, every_label(folder, taxonomy.batches))
     else:
         taxonomy = _counted_on(taxonomy, labels)
 
@@ -183,8 +178,8 @@ def _found(request: _Request, waiting: Waiting, notes: list[str]) -> Ingested:
     consultant = consultant_for(waiting.id, waiting.settings, request.llm, notes)
     waiting.batches.insert(*_deliver(request, waiting))
     corpus = Corpus(
-        stack([load_frame(folder, batch.table) for batch in waiting.batches]),
-        pl.concat(load_frame(folder, batch.fields) for batch in waiting.batches),
+        every_table(folder, waiting.batches),
+        every_field(folder, waiting.batches),
         request.corpus.batch,
     )
     settings = waiting.settings if consultant else waiting.settings.model_copy(update={"llm": None})
@@ -192,7 +187,7 @@ def _found(request: _Request, waiting: Waiting, notes: list[str]) -> Ingested:
         result = discover_in(corpus, settings, folder, runner)
     except TooFewRowsError:
         commit(folder, waiting)
-        return _outcome("waiting", request, None, notes)
+        return _outcome("waiting", request, waiting, notes)
     ids = pl.concat(pl.repeat(batch.id, batch.rows, eager=True) for batch in waiting.batches)
     rows = replace(result.rows, labels=result.rows.labels.with_columns(batch=ids))
     result.taxonomy.replaced = waiting.replaced
@@ -208,21 +203,12 @@ def _deliver(request: _Request, state: Taxonomy | Waiting) -> tuple[int, Deliver
 def _outcome(
     status: Literal["added", "duplicate", "waiting"],
     request: _Request,
-    taxonomy: Taxonomy | None,
+    state: Taxonomy | Waiting,
     notes: list[str],
 ) -> Ingested:
-    corpus = request.corpus
+    corpus, taxonomy = request.corpus, state if isinstance(state, Taxonomy) else None
     every_note = (*corpus.notes, *notes)
     return Ingested(status, request.folder, corpus.batch, len(corpus.fields), taxonomy, every_note)
-
-
-def _remembered_columns(folder: Path) -> Columns:
-    if state := open_state(folder):
-        return (state.made if isinstance(state, Taxonomy) else state).settings.columns
-    for path in (folder / LABELS_FILE, folder / REPORT_FILE):
-        if path.exists() and not (folder / STORE).is_dir():
-            raise MisstepError(f"{path} belongs to no taxonomy. Choose another --into.")
-    return Columns()
 
 
 def _counted_on(taxonomy: Taxonomy, labels: pl.DataFrame) -> Taxonomy:

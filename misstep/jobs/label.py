@@ -9,12 +9,11 @@ from misstep.jobs.labelling import counted, label_distinct, labelled_batch
 from misstep.jobs.result import Result
 from misstep.jobs.runner import DIRECT, Runner
 from misstep.reports.options import check_options, overlaid
-from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns
 from misstep.schema.taxonomy import ReportOptions
-from misstep.store.files import check_writable
+from misstep.store.claims import check_free_for_labels
 from misstep.store.folder import TAXONOMY, load_labeller, open_taxonomy
-from misstep.store.views import LABELS_FILE, REPORT_FILE, write_views
+from misstep.store.views import write_views
 from misstep.taxonomy.points import distinct_rows
 
 log = logging.getLogger(__name__)
@@ -45,7 +44,7 @@ def label(
         labeller = load_labeller(home, found)
     folder, settings = None if out is None else Path(out), found.made.settings
     if folder:
-        _check_free(folder, overwrite)
+        check_free_for_labels(folder, overwrite)
     log.info("Reading")
     corpus = runner.run(
         read_corpus,
@@ -68,14 +67,3 @@ def label(
         log.info("Writing")
         runner.run(write_views, folder, labelled, result.report)
     return result
-
-
-def _check_free(folder: Path, overwrite: bool) -> None:
-    check_writable(folder)
-    if (folder / TAXONOMY).exists():
-        raise MisstepError(
-            f"{folder} holds a taxonomy. Choose another --out, or add rows with `misstep ingest`."
-        )
-    for path in (folder / LABELS_FILE, folder / REPORT_FILE):
-        if path.exists() and not overwrite:
-            raise MisstepError(f"{path} exists. Choose another --out, or give --overwrite.")

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from misstep.jobs.changes import Edited, changing, every_field, every_label, next_version, saved
+from misstep.jobs.changes import Edited, changing, next_version, saved
 from misstep.jobs.consulting import consultant_for
-from misstep.jobs.discover import check_settings
+from misstep.jobs.discover import overruled
 from misstep.jobs.discovery import Discovery, find_taxonomy
 from misstep.jobs.labelling import points_of
-from misstep.jobs.relabelling import afresh, load_corrections, patterns_for, relabelled
+from misstep.jobs.relabelling import afresh, patterns_for, relabelled
 from misstep.jobs.runner import DIRECT, Runner
 from misstep.schema.taxonomy import Category, Pattern, Taxonomy
 from misstep.store.files import keep
-from misstep.store.folder import keep_labeller
+from misstep.store.folder import every_field, every_label, keep_labeller, load_corrections
 from misstep.taxonomy import editing, llm_naming
 from misstep.taxonomy.centres import MAP_ROWS, Centres, joined
 from misstep.taxonomy.labeller import Labeller, owners_in
@@ -44,18 +44,15 @@ def refit(
     """
     home = Path(folder)
     with changing(home) as before:
-        given = {"seed": seed, "categories": categories, "encoder": encoder}
-        settings = before.made.settings.model_copy(
-            update={name: value for name, value in given.items() if value is not None}
-        )
-        check_settings(settings)
+        settings = overruled(before.made.settings, seed, categories, encoder)
         notes: list[str] = []
         consultant = consultant_for(before.taxonomy_id, settings, llm, notes)
-        fields = every_field(home, before)
+        fields = every_field(home, before.batches)
         rows = distinct_rows(fields)
         found = find_taxonomy(rows, settings.model_copy(update={"llm": None}), runner)
 
-        old = fields.select(*KEY, old=every_label(home, before)["category"]).drop_nulls("old")
+        labels = every_label(home, before.batches)
+        old = fields.select(*KEY, old=labels["category"]).drop_nulls("old")
         rows = rows.hstack(found.labels["category", "pattern"]).join(
             old.unique(KEY), KEY, "left", nulls_equal=True, maintain_order="left"
         )

@@ -10,7 +10,7 @@ from misstep.jobs.runner import Runner
 from misstep.schema.rows import LABELS
 from misstep.schema.taxonomy import Batch, Taxonomy
 from misstep.store.files import keep
-from misstep.store.folder import keep_labels, load_frame
+from misstep.store.folder import keep_labels, load_corrections, load_frame
 from misstep.taxonomy.corrections import NO_CORRECTIONS, corrected
 from misstep.taxonomy.labeller import Labeller, owners_in
 from misstep.taxonomy.points import distinct_rows, spread
@@ -37,10 +37,6 @@ def relabelled_batch(folder: Path, taxonomy: Taxonomy, batch: Batch, relabel: Re
     moved = new["category"].ne_missing(old["category"]) | new["family"].ne_missing(old["family"])
     stamp = pl.when(moved).then(taxonomy.version + 1).otherwise("taxonomy_version")
     return keep_labels(folder, batch, fields, new.with_columns(taxonomy_version=stamp))
-
-
-def load_corrections(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
-    return load_frame(folder, taxonomy.corrections) if taxonomy.corrections else NO_CORRECTIONS
 
 
 def with_corrections(folder: Path, taxonomy: Taxonomy, more: pl.DataFrame) -> str:

@@ -8,9 +8,8 @@ import polars as pl
 
 from misstep.corpus.check_sheet import NO_CATEGORY, Answer, read_answers, sheet_bytes
 from misstep.corpus.tables import blaming
-from misstep.jobs.changes import changing, every_field, every_label, next_version, save
+from misstep.jobs.changes import changing, next_version, save
 from misstep.jobs.relabelling import (
-    load_corrections,
     patterns_for,
     regrouping,
     relabelled,
@@ -18,8 +17,15 @@ from misstep.jobs.relabelling import (
 )
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Change, Taxonomy
+from misstep.store.claims import check_free
 from misstep.store.files import replace_file
-from misstep.store.folder import load_labeller, open_taxonomy
+from misstep.store.folder import (
+    every_field,
+    every_label,
+    load_corrections,
+    load_labeller,
+    open_taxonomy,
+)
 from misstep.taxonomy.editing import find_category
 
 SUFFIXES = (".xlsx", ".csv")
@@ -41,8 +47,7 @@ def write_sample(folder: Path, sheet: Path, per_category: int, seed: int, overwr
         raise MisstepError(f"The sheet's name must end in {' or '.join(SUFFIXES)}.")
     if per_category < 1:
         raise MisstepError("--per-category must be 1 or more.")
-    if sheet.exists() and not overwrite:
-        raise MisstepError(f"{sheet} exists. Choose another name, or give --overwrite.")
+    check_free(sheet.parent, [sheet.name], overwrite, "name")
     taxonomy = open_taxonomy(folder)
     rows = (
         _keyed_rows(folder, taxonomy)
@@ -101,8 +106,8 @@ def read_back(folder: Path, sheet: Path, encoding: str | None, dry_run: bool) ->
 def _keyed_rows(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
     """A key is a batch and a position. Its letters keep a spreadsheet from seeing a number."""
     key = pl.format("{}-row{}", "batch", pl.int_range(1, pl.len() + 1).over("batch"))
-    labels = every_label(folder, taxonomy).select(category_id="category", row_key=key)
-    return every_field(folder, taxonomy).select("explanation", "step").hstack(labels)
+    labels = every_label(folder, taxonomy.batches).select(category_id="category", row_key=key)
+    return every_field(folder, taxonomy.batches).select("explanation", "step").hstack(labels)
 
 
 def _checked(answers: list[Answer], taxonomy: Taxonomy, rows: pl.DataFrame) -> pl.DataFrame:

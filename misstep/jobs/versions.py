@@ -6,10 +6,9 @@ from pathlib import Path
 import polars as pl
 from pydantic import BaseModel, Field
 
-from misstep.jobs.changes import every_label
 from misstep.jobs.result import Result
 from misstep.schema.taxonomy import Change, Taxonomy
-from misstep.store.folder import load_labeller, load_rows, open_taxonomy
+from misstep.store.folder import every_label, load_labeller, load_rows, open_taxonomy
 from misstep.store.history import load_version
 
 COMPARED = {"name", "definition", "annotator_question"}
@@ -124,7 +123,7 @@ def _only_in(one: Taxonomy, other: Taxonomy) -> list[Entry]:
 def _moves(folder: Path, before: Taxonomy, after: Taxonomy) -> pl.DataFrame:
     position = pl.int_range(pl.len()).over("batch").alias("position")
     old, new = (
-        every_label(folder, side).select("batch", position, pl.col("category").alias(name))
+        every_label(folder, side.batches).select("batch", position, pl.col("category").alias(name))
         for name, side in (("old", before), ("new", after))
     )
     moves = old.join(new, ["batch", "position"]).group_by("old", "new").len("rows")

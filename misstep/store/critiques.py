@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic_core import to_json
 
 from misstep.judges.answers import Answers
@@ -13,7 +12,7 @@ from misstep.judges.records import grace_record, stepwise_record
 from misstep.judges.summary import Summary
 from misstep.judges.votes import Judged
 from misstep.schema.errors import MisstepError
-from misstep.store.files import replace_file
+from misstep.store.files import locked, replace_file
 
 CRITIQUES = "critiques.jsonl"
 STEPWISE = "extras/stepwise.jsonl"
@@ -32,8 +31,7 @@ def stored_answers(folder: Path, *, create: bool = True) -> Iterator[Answers]:
             yield answers
         return
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")), closing(Answers(path)) as answers:
+        with locked(path.with_suffix(".lock")), closing(Answers(path)) as answers:
             yield answers
     except (OSError, sqlite3.Error) as error:
         raise MisstepError(f"{path} cannot be used: {error}.") from error

@@ -1,13 +1,15 @@
 """Files that are whole or absent, whenever the process dies."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import file_digest
 from pathlib import Path
 from secrets import token_hex
 from tempfile import TemporaryFile
 
 import polars as pl
+from filelock import FileLock
 
 from misstep.schema.errors import MisstepError
 
@@ -33,33 +35,49 @@ def stored(folder: Path, name: str) -> Path:
     return path
 
 
-def check_writable(folder: Path) -> None:
-    """Fail before the work is done, and create nothing."""
+@contextmanager
+def refusing_faults(folder: Path) -> Iterator[None]:
+    """A fault of the disk, met while writing in `folder`, becomes one line for the user."""
     try:
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise MisstepError(f"Cannot write in {folder}: {error.strerror}.") from error
-
-
-def _write(folder: Path, content: Content, name_for: Callable[[Path], str]) -> str:
-    folder.mkdir(parents=True, exist_ok=True)
-    unfinished = folder / f"{UNFINISHED}{token_hex(8)}"
-    try:
-        with unfinished.open("wb") as file:
-            if isinstance(content, bytes):
-                file.write(content)
-            else:
-                content.write_parquet(file)
-            file.flush()
-            os.fsync(file.fileno())
-        name = name_for(unfinished)
-        unfinished.replace(folder / name)
+        yield
     except (OSError, pl.exceptions.ComputeError) as error:  # how polars reports a full disk
         cause = getattr(error, "strerror", None) or error
         raise MisstepError(f"Cannot write in {folder}: {cause}.") from error
-    finally:
-        unfinished.unlink(missing_ok=True)
+
+
+def check_writable(folder: Path) -> None:
+    """Fail before the work is done, and create nothing."""
+    with refusing_faults(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        TemporaryFile(dir=nearest).close()
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Holders queue. The system frees the lock if its holder dies."""
+    with refusing_faults(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        held = FileLock(path).acquire()
+    with held:
+        yield
+
+
+def _write(folder: Path, content: Content, name_for: Callable[[Path], str]) -> str:
+    unfinished = folder / f"{UNFINISHED}{token_hex(8)}"
+    with refusing_faults(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with unfinished.open("wb") as file:
+                if isinstance(content, bytes):
+                    file.write(content)
+                else:
+                    content.write_parquet(file)
+                file.flush()
+                os.fsync(file.fileno())
+            name = name_for(unfinished)
+            unfinished.replace(folder / name)
+        finally:
+            unfinished.unlink(missing_ok=True)
     return name
 
 

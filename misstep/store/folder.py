@@ -2,20 +2,19 @@
 
 import datetime
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
 
 import polars as pl
-from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from misstep.corpus.tables import stack
 from misstep.embeddings.encoder import Encoder
 from misstep.reports.drift import batch_counts
 from misstep.schema.errors import MisstepError
-from misstep.schema.rows import Corpus, Labelled
+from misstep.schema.rows import Columns, Corpus, Labelled
 from misstep.schema.taxonomy import (
     FORMAT_VERSION,
     Batch,
@@ -25,8 +24,9 @@ from misstep.schema.taxonomy import (
     Waiting,
 )
 from misstep.store.arrays import pack, unpack
-from misstep.store.files import STORE, UNFINISHED, keep, replace_file, stored
+from misstep.store.files import STORE, UNFINISHED, keep, locked, replace_file, stored
 from misstep.taxonomy.centres import Centres
+from misstep.taxonomy.corrections import NO_CORRECTIONS
 from misstep.taxonomy.labeller import Labeller, Lens, owners_in
 
 TAXONOMY = "taxonomy.json"
@@ -53,6 +53,12 @@ def open_state(folder: Path) -> Taxonomy | Waiting | None:
     return read_model(folder / WAITING, Waiting) if (folder / WAITING).exists() else None
 
 
+def remembered_columns(state: Taxonomy | Waiting | None) -> Columns:
+    if state is None:
+        return Columns()
+    return (state.made if isinstance(state, Taxonomy) else state).settings.columns
+
+
 def read_model(path: Path, model: type[Model]) -> Model:
     try:
         content = path.read_bytes()
@@ -74,19 +80,8 @@ def read_model(path: Path, model: type[Model]) -> Model:
         ) from error
 
 
-@contextmanager
-def writing_to(folder: Path) -> Iterator[None]:
-    """Writers queue. The system frees the lock if its holder dies."""
-    lock = FileLock(folder / STORE / ".lock")
-    try:
-        (folder / STORE).mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except OSError as error:
-        raise MisstepError(f"Cannot write in {folder}: {error.strerror}.") from error
-    try:
-        yield
-    finally:
-        lock.release()
+def writing_to(folder: Path) -> AbstractContextManager[None]:
+    return locked(folder / STORE / ".lock")
 
 
 def commit(folder: Path, state: Taxonomy | Waiting) -> None:
@@ -157,12 +152,25 @@ def load_frame(folder: Path, name: str) -> pl.DataFrame:
     return pl.read_parquet(stored(folder, name), glob=False)
 
 
+def load_corrections(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
+    return load_frame(folder, taxonomy.corrections) if taxonomy.corrections else NO_CORRECTIONS
+
+
+def every_table(folder: Path, batches: Sequence[Delivery]) -> pl.DataFrame:
+    return stack([load_frame(folder, batch.table) for batch in batches])
+
+
+def every_field(folder: Path, batches: Sequence[Delivery]) -> pl.DataFrame:
+    return pl.concat(load_frame(folder, batch.fields) for batch in batches)
+
+
+def every_label(folder: Path, batches: Sequence[Batch]) -> pl.DataFrame:
+    return pl.concat(load_frame(folder, batch.labels) for batch in batches)
+
+
 def load_rows(folder: Path, taxonomy: Taxonomy) -> Labelled:
     """Every batch so far, in order of arrival."""
-
-    def frames(part: str) -> list[pl.DataFrame]:
-        return [load_frame(folder, getattr(batch, part)) for batch in taxonomy.batches]
-
+    batches = taxonomy.batches
     return Labelled(
-        stack(frames("table")), pl.concat(frames("fields")), pl.concat(frames("labels"))
+        every_table(folder, batches), every_field(folder, batches), every_label(folder, batches)
     )

@@ -7,10 +7,9 @@ import polars as pl
 
 from misstep.reports import Report
 from misstep.reports.report import TABLE_NAMES
-from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import Taxonomy
-from misstep.store.files import STORE, replace_file
+from misstep.store.files import STORE, refusing_faults, replace_file
 from misstep.store.folder import TAXONOMY, commit, forget_all_but
 
 LABELS_FILE = "labels.parquet"
@@ -54,17 +53,15 @@ def publish(folder: Path, taxonomy: Taxonomy, rows: Labelled, report: Report) ->
     The caller holds the folder's lock.
     """
     tables = [f"{STATISTICS}/{name}.parquet" for name in report.tables]
-    try:
+    with refusing_faults(folder):
         write_views(folder / NEXT, rows, report)
         commit(folder / NEXT, taxonomy)
         (folder / STATISTICS).mkdir(exist_ok=True)
         _drop_stale_tables(folder, report)
         for name in (*tables, REPORT_FILE, LABELS_FILE, TAXONOMY):
             (folder / NEXT / name).replace(folder / name)
-    except OSError as error:
-        raise MisstepError(f"Cannot write in {folder}: {error.strerror}.") from error
-    shutil.rmtree(folder / NEXT)
-    forget_all_but(folder, taxonomy)
+        shutil.rmtree(folder / NEXT)
+        forget_all_but(folder, taxonomy)
 
 
 def _drop_stale_tables(folder: Path, report: Report) -> None:
