@@ -204,6 +204,8 @@ def test_names_that_a_table_cannot_hold_are_marked(save):
     table = read_corpus(save("a.csv", "explanation,x,x,,*,^a$\nBad,1,2,3,4,5\n")).table
     assert table.columns == ["explanation", "x", "x'", "column_4", "*'", "^a$'"]
     assert read_corpus(save("a.json", '{"explanation": "Bad", "*": 1}')).table["*'"][0] == 1
+    pl.DataFrame({"explanation": ["Bad"], "^a$": "b"}).write_parquet(path := save("a.parquet", ""))
+    assert read_corpus(path).table["^a$'"][0] == "b"
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,16 @@ def test_shape(tmp_path, monkeypatch, name, unit, size):
         read_corpus(source)
 
 
+def test_rows_are_counted_before_any_is_kept(tmp_path, monkeypatch):
+    (path := tmp_path / "a.csv").write_text('explanation,x\n"Two\nlines",1\n,\nBad,2\n\n')
+    monkeypatch.setattr(limits, "MAX_ROWS", 2)
+    assert read_corpus(path).table["x"].to_list() == ["1", "2"]
+    monkeypatch.setattr(limits, "MAX_ROWS", 1)
+    monkeypatch.delattr("misstep.corpus.grids.chunks")
+    with pytest.raises(MisstepError, match="over 1 rows"):
+        read_corpus(path)
+
+
 def test_size_on_disk_and_unpacked(tmp_path, monkeypatch):
     frame = pl.DataFrame({"explanation": ["Bad sum"] * 5_000})
     frame.write_csv(tmp_path / "a.csv")
@@ -42,6 +52,19 @@ def test_size_on_disk_and_unpacked(tmp_path, monkeypatch):
     for path in tmp_path.iterdir():
         with pytest.raises(MisstepError, match="GiB"):
             read_corpus(path)
+
+
+@pytest.mark.parametrize(
+    "packing", [pl.col("x"), pl.col("x").cast(pl.Categorical), pl.concat_list(pl.struct("x"))]
+)
+def test_a_text_that_parquet_holds_once_counts_each_time(tmp_path, monkeypatch, packing):
+    frame = pl.DataFrame({"explanation": ["Bad"] * 100, "x": "a" * 997})
+    frame.with_columns(packing).write_parquet(path := tmp_path / "a.parquet", row_group_size=40)
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100_000)
+    assert read_corpus(path).table.equals(pl.read_parquet(path))
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 99_999)
+    with pytest.raises(MisstepError, match="GiB"):
+        read_corpus(path)
 
 
 def test_a_stray_cell_in_the_far_corner_of_a_sheet(tmp_path):

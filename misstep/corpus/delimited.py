@@ -36,7 +36,9 @@ def read_delimited(
 
     delimiter = max(usual + DELIMITERS.replace(usual, ""), key=header_score)
     quoted = delimiter != "\t" or not _is_unquoted_tsv(stream)
-    return grid_table(_rows(stream, delimiter, quoted), options, notes)
+    stream.seek(0)
+    lines = sum(1 for _ in stream)
+    return grid_table(lambda: _rows(stream, delimiter, quoted), lines, options, notes)
 
 
 def _is_unquoted_tsv(stream: TextIO) -> bool:

@@ -11,7 +11,8 @@ import polars as pl
 
 from misstep.corpus.delimited import read_delimited
 from misstep.corpus.json_files import read_json
-from misstep.corpus.limits import MAX_FILE_BYTES, check_shape, check_size
+from misstep.corpus.limits import MAX_FILE_BYTES, check_size
+from misstep.corpus.parquet import read_parquet
 from misstep.corpus.tables import ReadOptions
 from misstep.schema.errors import MisstepError
 
@@ -52,7 +53,7 @@ def _read(path: Path, options: ReadOptions, notes: list[str]) -> pl.DataFrame:
             check_size(opened.seek(MAX_FILE_BYTES + 1))  # stops at the end, and keeps nothing
             opened.seek(0)
         if suffix == ".parquet":
-            return _read_parquet(stream.read())
+            return read_parquet(stream.read())
         if suffix in WORKBOOKS:
             from misstep.corpus.workbooks import read_workbook  # slow to import
 
@@ -65,13 +66,3 @@ def _read(path: Path, options: ReadOptions, notes: list[str]) -> pl.DataFrame:
             if suffix in JSON:
                 return read_json(text, options)
             return read_delimited(text, DELIMITED.get(suffix, "\t"), options, notes)
-
-
-def _read_parquet(content: bytes) -> pl.DataFrame:
-    try:
-        scan = pl.scan_parquet(content)
-        # The footer gives the shape, so a table that is too large is never unpacked.
-        check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        return scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise MisstepError("it is damaged, or is not Parquet. Copy or write it again.") from None

@@ -8,9 +8,10 @@ import polars as pl
 from pydantic_core import from_json
 
 from misstep.corpus.label_studio import annotation_rows, is_task
-from misstep.corpus.records import Record, table_of
+from misstep.corpus.records import table_of
 from misstep.corpus.tables import ReadOptions, listed, name_key
 from misstep.schema.errors import MisstepError
+from misstep.schema.traces import Record
 
 PADDING = "\ufeff \t\r\n"  # joined files keep a byte-order mark at each joint
 

@@ -23,6 +23,10 @@ def check_size(size: int) -> None:
         )
 
 
+def most_rows(columns: int) -> int:
+    return min(MAX_ROWS, MAX_CELLS // max(columns, 1))
+
+
 def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise MisstepError(f"it has over {MAX_COLUMNS:,} columns. Keep only those you need.")

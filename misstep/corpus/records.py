@@ -11,8 +11,7 @@ import polars as pl
 
 from misstep.corpus.limits import MAX_NESTED_KEYS, MAX_NESTING, check_shape
 from misstep.corpus.tables import EXACT_IN_FLOAT, cell_text, chunks
-
-Record = dict[str, Any]
+from misstep.schema.traces import Record
 
 SCALARS: dict[frozenset[type], pl.DataType] = {
     frozenset(): pl.Null(),

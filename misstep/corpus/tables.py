@@ -44,11 +44,12 @@ def name_key(name: str) -> str:
 def unique_names(names: Iterable[str]) -> list[str]:
     """Mark the names that a table cannot hold: blank, repeated, or a pattern to polars."""
     unique: dict[str, None] = {}
-    for position, name in enumerate(names, 1):
-        name = name or f"column_{position}"
+    latest: dict[str, str] = {}  # a name that is repeated often goes on from its last marks
+    for position, given in enumerate(names, 1):
+        name = latest.get(given := given or f"column_{position}", given)
         while name in unique or re.fullmatch(r"\*|\^.*\$", name, re.DOTALL):
             name += "'"  # leaves `name_key` as it was, so a repeated name stays ambiguous
-        unique[name] = None
+        unique[name], latest[given] = None, name
     return list(unique)
 
 

@@ -6,9 +6,10 @@ import polars as pl
 from pydantic_core import from_json
 
 from misstep.corpus.limits import check_shape
-from misstep.corpus.records import Record, table_of
+from misstep.corpus.records import table_of
 from misstep.corpus.tables import name_key, unique_names
 from misstep.schema.errors import MisstepError
+from misstep.schema.traces import Record
 
 
 def spread_steps(

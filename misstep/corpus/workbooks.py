@@ -24,7 +24,8 @@ def read_workbook(content: bytes, options: ReadOptions, notes: list[str]) -> pl.
         sheet = _choose_sheet(book, options)
         if len(book.sheet_names) > 1:
             notes.append(f"read the sheet {sheet!r} (see --sheet).")
-        return grid_table(_rows(book, sheet), options, notes)
+        grid = _grid(book, sheet)
+        return grid_table(lambda: _rows(grid), len(grid), options, notes)
     except fastexcel.FastExcelError:
         raise MisstepError("the workbook is damaged or has a password. Save it again.") from None
 
@@ -51,7 +52,7 @@ def _check_unpacked(stream: io.BytesIO) -> None:
 
 def _choose_sheet(book: fastexcel.ExcelReader, options: ReadOptions) -> str:
     def score(sheet: str) -> tuple[int, int]:
-        header = header_of(_rows(book, sheet, SEARCH_ROWS), options)
+        header = header_of(_rows(_grid(book, sheet, SEARCH_ROWS)), options)
         return likelihood(header, options.landmarks), min(filled(header), 2)
 
     names = book.sheet_names
@@ -63,13 +64,14 @@ def _choose_sheet(book: fastexcel.ExcelReader, options: ReadOptions) -> str:
     if len(names) == 1:
         return names[0]
     scores = {name: score(name) for name in names}
-    best = [name for name in names if scores[name] == max(scores.values())]
+    highest = max(scores.values(), default=None)
+    best = [name for name in names if scores[name] == highest]
     if len(best) != 1:
         raise MisstepError(f"the rows could be on any of {listed(best)}. Choose with --sheet.")
     return best[0]
 
 
-def _rows(book: fastexcel.ExcelReader, sheet: str, most: int | None = None) -> Iterator[Row]:
+def _grid(book: fastexcel.ExcelReader, sheet: str, most: int | None = None) -> pl.DataFrame:
     def load(dtype: fastexcel.DType) -> pl.DataFrame:
         cells = book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=most, dtypes=dtype)
         return cells.to_polars()
@@ -78,7 +80,11 @@ def _rows(book: fastexcel.ExcelReader, sheet: str, most: int | None = None) -> I
     if most is None:
         # As text, the parser rounds a number to nine decimal places.
         grid = pl.DataFrame(map(_unrounded, grid, load("float")))
-    return enumerate(grid.fill_null("").iter_rows(), 1)
+    return grid.fill_null("")
+
+
+def _rows(grid: pl.DataFrame) -> Iterator[Row]:
+    return enumerate(grid.iter_rows(), 1)
 
 
 def _unrounded(texts: pl.Series, numbers: pl.Series) -> pl.Series:
