@@ -85,6 +85,20 @@ def test_corrections_give_precision_and_outlive_batches_and_edits(folder, sheet,
     assert (sizes[one.id], sizes[two.id]) == (2 * one.count, 2 * two.count)
 
 
+def test_label_keeps_to_the_corrections(folder, sheet, example, tmp_path):
+    one, two = whole(folder).categories[:2]
+    filled = answered(sheet, one, ("no", two.id), ("no", "none"))
+    filled.write_csv(tmp_path / "checked.csv")
+    misstep.edit(folder).correct(tmp_path / "checked.csv")
+    rows = filled.select("explanation", "step")
+    again = misstep.label(example, folder)
+    assert again.taxonomy.families == whole(folder).families
+    for taxonomy in (folder, misstep.load(folder), again):
+        assert misstep.label(rows, taxonomy).labels["category"].to_list() == [two.id, None]
+    first = misstep.load(folder, version=1)
+    assert misstep.label(rows, first).labels["category"].to_list() == [one.id, one.id]
+
+
 def test_a_sheet_is_still_read_after_a_merge(folder, sheet, tmp_path):
     one, two, three = whole(folder).categories[:3]
     filled = [answered(sheet, two, ("yes", "")), answered(sheet, three, ("no", two.name))]

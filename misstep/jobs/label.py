@@ -2,6 +2,7 @@
 
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from misstep.corpus import Source, read_corpus
@@ -12,8 +13,9 @@ from misstep.reports.options import check_options, overlaid
 from misstep.schema.rows import Columns
 from misstep.schema.taxonomy import ReportOptions
 from misstep.store.claims import check_free_for_labels
-from misstep.store.folder import TAXONOMY, load_labeller, open_taxonomy
+from misstep.store.folder import TAXONOMY, load_corrections, load_labeller, open_taxonomy
 from misstep.store.views import write_views
+from misstep.taxonomy.corrections import corrected
 from misstep.taxonomy.points import distinct_rows
 
 log = logging.getLogger(__name__)
@@ -33,15 +35,16 @@ def label(
 ) -> Result:
     """Label rows with a taxonomy's folder, or with what `discover` returned.
 
-    With `out`, write the labels and a report there. No LLM is ever called.
+    With `out`, write the labels and a report there. No LLM is ever called. An explanation that a
+    person has put in a category stays in it.
     """
     if isinstance(taxonomy, Result):
-        found, labeller = taxonomy.taxonomy, taxonomy.labeller
+        found, labeller, corrections = taxonomy.taxonomy, taxonomy.labeller, taxonomy.corrections
     else:
         home = Path(taxonomy)
         home = home.parent if home.name == TAXONOMY else home
         found = open_taxonomy(home)
-        labeller = load_labeller(home, found)
+        labeller, corrections = load_labeller(home, found), load_corrections(home, found)
     folder, settings = None if out is None else Path(out), found.made.settings
     if folder:
         check_free_for_labels(folder, overwrite)
@@ -58,10 +61,12 @@ def label(
         check_options(report, corpus.table)
     rows = distinct_rows(corpus.fields)
     labelled = labelled_batch(corpus, rows, label_distinct(rows, labeller, runner), found.version)
+    labels = corrected(corpus.fields, labelled.labels, corrections, labeller.owners)
+    labelled = replace(labelled, labels=labels)
     # The folder's totals are those of its own rows.
     options = overlaid(settings.report.model_copy(update={"totals": []}), report)
     result = Result(
-        counted(found, labelled.labels), folder, corpus.notes, labelled, labeller, options
+        counted(found, labels), folder, corpus.notes, labelled, labeller, options, corrections
     )
     if folder:
         log.info("Writing")

@@ -10,6 +10,7 @@ from misstep.reports import Report, build_report
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import ReportOptions, Taxonomy
 from misstep.store.views import labels_table
+from misstep.taxonomy.corrections import NO_CORRECTIONS
 from misstep.taxonomy.labeller import Labeller
 
 
@@ -23,6 +24,7 @@ class Result:
     rows: Labelled = field(repr=False)
     labeller: Labeller = field(repr=False)
     options: ReportOptions = field(repr=False)
+    corrections: pl.DataFrame = field(default_factory=NO_CORRECTIONS.clone, repr=False)
 
     @cached_property
     def labels(self) -> pl.DataFrame:

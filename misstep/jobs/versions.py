@@ -8,7 +8,13 @@ from pydantic import BaseModel, Field
 
 from misstep.jobs.result import Result
 from misstep.schema.taxonomy import Change, Taxonomy
-from misstep.store.folder import every_label, load_labeller, load_rows, open_taxonomy
+from misstep.store.folder import (
+    every_label,
+    load_corrections,
+    load_labeller,
+    load_rows,
+    open_taxonomy,
+)
 from misstep.store.history import load_version
 
 COMPARED = {"name", "definition", "annotator_question"}
@@ -63,7 +69,8 @@ def load(folder: str | os.PathLike[str], version: int | None = None) -> Result:
     if version is not None:
         taxonomy = load_version(home, taxonomy, version)
     rows, labeller = load_rows(home, taxonomy), load_labeller(home, taxonomy)
-    return Result(taxonomy, home, (), rows, labeller, taxonomy.made.settings.report)
+    options, corrections = taxonomy.made.settings.report, load_corrections(home, taxonomy)
+    return Result(taxonomy, home, (), rows, labeller, options, corrections)
 
 
 def diff(folder: str | os.PathLike[str], old: int | None = None, new: int | None = None) -> Diff:
