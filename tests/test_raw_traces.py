@@ -7,9 +7,12 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from judging import bonafide, grace, retraceqa, save
 
+from misstep.corpus import read_corpus
 from misstep.corpus.raw_traces import merge_labelled_sentences, read_traces
 from misstep.corpus.trace_fields import split_steps
+from misstep.corpus.trace_labels import is_faithful
 from misstep.evaluation.answers import answer_is_right
+from misstep.schema.errors import MisstepError
 
 
 @pytest.mark.parametrize(
@@ -101,3 +104,19 @@ def test_the_final_answer_is_read_from_the_text(
 ) -> None:
     row = {"model_output": ending, "answer": reference, "choices": choices}
     assert answer_is_right(read_traces(pl.DataFrame([row]), [])[0]) is right
+
+
+@pytest.mark.parametrize(
+    "verdict", ["Not-faithful", "ｕｎｆａｉｔｈｆｕｌ", "0,0", "UNFAITHFUL_STEP."]
+)
+def test_traces_and_corpora_read_a_word_alike(verdict: str) -> None:
+    frame = pl.DataFrame({"explanation": ["Bad"], "faithful": verdict, "track": "GRACE_Logic"})
+    (trace,) = read_traces(frame, [])
+    assert (is_faithful(trace.record), trace.family) == (False, "inference")
+    assert read_corpus(frame).fields["faithful", "family"].row(0) == (False, "inference")
+
+
+def test_an_empty_file_is_named(tmp_path: Path) -> None:
+    (path := tmp_path / "a.csv").write_text("question,response\n")
+    with pytest.raises(MisstepError, match=r"a\.csv: there are no rows"):
+        read_traces(path, [])

@@ -8,6 +8,7 @@ from living import cli, copied, labels_in, whole
 
 import misstep
 from misstep import MisstepError
+from misstep.corpus.check_sheet import read_answers
 
 
 @pytest.fixture
@@ -83,6 +84,13 @@ def test_corrections_give_precision_and_outlive_batches_and_edits(folder, sheet,
     editor.undo(), editor.undo()
     sizes = {category.id: category.count for category in whole(folder).categories}
     assert (sizes[one.id], sizes[two.id]) == (2 * one.count, 2 * two.count)
+
+
+def test_answers_are_spelled_as_in_any_input(tmp_path):
+    words = ["WAHR", "Yes.", "1,0", "✓", "FAUX", "Ｎｏ", "0.0", "Wrong"]
+    cells = {"is_right": words, "row_key": "k", "category_id": "c", "right_category": None}
+    pl.DataFrame(cells).write_csv(path := tmp_path / "checked.csv")
+    assert [answer.is_right for answer in read_answers(path, None)] == [True] * 4 + [False] * 4
 
 
 def test_label_keeps_to_the_corrections(folder, sheet, example, tmp_path):

@@ -10,6 +10,7 @@ import polars as pl
 from misstep.corpus.sources import read_tables
 from misstep.corpus.spreadsheet import as_csv
 from misstep.corpus.tables import ReadOptions, as_text, name_key
+from misstep.corpus.vocabulary import TRUTHS, word_key
 from misstep.schema.errors import MisstepError
 
 # Each column, and its width.
@@ -23,8 +24,11 @@ COLUMNS = {
     "row_key": 24,
 }
 READ_BACK = ("row_key", "category_id", "is_right", "right_category")
-YES = ("yes", "y", "true", "right", "correct", "ok", "1", "1.0", "✓", "✔")
-NO = ("no", "n", "false", "wrong", "incorrect", "0", "0.0", "✗", "✘")
+ANSWERS = {
+    **TRUTHS,
+    **dict.fromkeys(["right", "correct", "ok", "✓", "✔"], True),
+    **dict.fromkeys(["wrong", "incorrect", "✗", "✘"], False),
+}
 NO_CATEGORY = "none"
 
 
@@ -58,13 +62,12 @@ def read_answers(path: Path, encoding: str | None) -> list[Answer]:
                 )
             columns.append(as_text(found[0]).fill_null("").str.strip_chars())
         for key, shown, verdict, right in zip(*columns, strict=True):
-            if verdict and verdict.casefold() not in (*YES, *NO):
+            if (is_right := ANSWERS.get(word_key(verdict))) is None and verdict:
                 raise MisstepError(
                     f"{raw.origin}: is_right is {verdict[:60]!r} for row_key {key[:60]!r}. "
                     "Write yes or no, or leave it empty."
                 )
             if verdict or right:
-                is_right = verdict.casefold() in YES if verdict else None
                 answers.append(Answer(key, shown, is_right, right))
     return answers
 

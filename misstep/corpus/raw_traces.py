@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from misstep.corpus.sources import Source, read_tables
+from misstep.corpus.sources import Source, filled_tables
 from misstep.corpus.tables import ReadOptions, blaming, listed, name_key
 from misstep.corpus.trace_fields import (
     QUESTION,
@@ -41,7 +41,7 @@ def read_traces(
 ) -> list[Trace]:
     """One trace for each row, in order. Rows that are single steps are gathered into traces."""
     traces = []
-    for raw in read_tables(source, ReadOptions(LANDMARKS, encoding), notes):
+    for raw in filled_tables(source, ReadOptions(LANDMARKS, encoding), notes):
         notes += [f"{raw.origin}: {note}" for note in raw.notes]
         if reasoning_column and reasoning_column not in raw.frame:
             raise MisstepError(
@@ -53,8 +53,6 @@ def read_traces(
         column = reasoning_column or next(usual, "")
         with blaming(raw.origin):
             traces += [trace_of(row, column, raw.origin) for row in frame.iter_rows(named=True)]
-    if not traces:
-        raise MisstepError("The input has no rows.")
     return traces
 
 

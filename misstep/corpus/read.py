@@ -5,7 +5,7 @@ import polars as pl
 from misstep.corpus.columns import landmarks, named_columns
 from misstep.corpus.fields import read_fields
 from misstep.corpus.hashing import content_sum, short_hash
-from misstep.corpus.sources import Source, read_tables
+from misstep.corpus.sources import Source, filled_tables
 from misstep.corpus.tables import ReadOptions, blaming, listed, stack
 from misstep.corpus.traces import spread_steps
 from misstep.schema.errors import MisstepError
@@ -29,13 +29,7 @@ def read_corpus(
     required, columns = columns, columns.over(remembered)
     options = ReadOptions(landmarks(columns), encoding, sheet)
     notes: list[str] = []
-    raws = list(read_tables(source, options, notes))
-    if all(raw.frame.is_empty() for raw in raws):
-        raise MisstepError(
-            f"{', '.join(r.origin for r in raws) or 'The input'}: there are no rows."
-        )
-    notes += [f"{raw.origin}: it has no rows." for raw in raws if raw.frame.is_empty()]
-    raws = [raw for raw in raws if not raw.frame.is_empty()]
+    raws = filled_tables(source, options, notes)
     spread = []
     for raw in raws:
         with blaming(raw.origin):

@@ -48,6 +48,16 @@ def read_tables(source: Source, options: ReadOptions, notes: list[str]) -> Itera
             yield RawTable(origin, _storable(frame))
 
 
+def filled_tables(source: Source, options: ReadOptions, notes: list[str]) -> list[RawTable]:
+    """The tables that have rows. There must be one."""
+    raws = list(read_tables(source, options, notes))
+    empty = [raw.origin for raw in raws if raw.frame.is_empty()]
+    if len(empty) == len(raws):
+        raise MisstepError(f"{', '.join(empty) or 'The input'}: there are no rows.")
+    notes += [f"{origin}: it has no rows." for origin in empty]
+    return [raw for raw in raws if not raw.frame.is_empty()]
+
+
 def _files(given: str | os.PathLike[str], notes: list[str]) -> list[Path]:
     if given == "":  # as from an unset shell variable; Path would take it for the current folder
         raise MisstepError("An input's path is empty. Give a file or a folder.")

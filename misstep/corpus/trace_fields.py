@@ -10,7 +10,7 @@ from typing import Any, cast
 from pydantic_core import from_json
 
 from misstep.corpus.tables import cell_text, name_key
-from misstep.corpus.vocabulary import FAMILIES, NAMES
+from misstep.corpus.vocabulary import FAMILIES, NAMES, family_key
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import FamilyId
 from misstep.schema.traces import Record, Step, Trace
@@ -34,7 +34,7 @@ OPTION = re.compile(r"(?m)^\W*([A-Z])[.:)]\s*(.*\S)")
 
 def trace_of(record: Record, reasoning_column: str, origin: str = "") -> Trace:
     rest = {name: value for name, value in record.items() if name != reasoning_column}
-    family = FAMILIES.get(text_of(rest, NAMES["family"]).lower().removesuffix(" track"))
+    family = FAMILIES.get(family_key(text_of(rest, NAMES["family"])))
     return Trace(
         steps=_steps(record.get(reasoning_column)),
         id=text_of(rest, TRACE_ID),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from misstep.corpus.trace_fields import Names, filled_name, matching, text_of, value_of
-from misstep.corpus.vocabulary import NAMES, TRUTHS, VERDICTS
+from misstep.corpus.vocabulary import NAMES, TRUTHS, VERDICTS, word_key
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Record, Trace
 
@@ -31,7 +31,7 @@ def has_column(record: Record, names: Names) -> bool:
 def is_faithful(record: Record, names: Names = VERDICT) -> bool | None:
     """By the first of `names` that the record has, so a gap is never filled from another."""
     column = matching(tuple(record), names)[:1]
-    word = _word(text_of(record, column))
+    word = word_key(text_of(record, column))
     if word in VERDICTS or word not in TRUTHS:
         return VERDICTS.get(word)
     if matching(column, NAMES["verdict"]):
@@ -49,11 +49,7 @@ def unknown_verdicts(traces: Iterable[Trace]) -> list[str]:
         for trace in traces
         for record in (trace.record, *(step.record for step in trace.steps))
     }
-    return sorted(word for word in words if word and _word(word) not in VERDICTS | TRUTHS)
-
-
-def _word(text: str) -> str:
-    return " ".join(text.lower().replace("_", " ").split()).rstrip(".")
+    return sorted(word for word in words if word and word_key(word) not in VERDICTS | TRUTHS)
 
 
 def category_of(record: Record, is_labels_file: bool = False) -> str | None:

@@ -1,11 +1,11 @@
 """What the cells of a column mean: text, numbers, families and verdicts."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import polars as pl
 
 from misstep.corpus.tables import as_text, listed
-from misstep.corpus.vocabulary import FAMILIES, MISSING, TRUTHS, VERDICTS
+from misstep.corpus.vocabulary import FAMILIES, MISSING, TRUTHS, VERDICTS, family_key, word_key
 from misstep.schema.errors import MisstepError
 
 TIDYING = {
@@ -29,12 +29,11 @@ def text(column: pl.Series) -> pl.Series:
     return column.replace("", None)
 
 
-def words(column: pl.Series) -> pl.Series:
-    """Values in one spelling, for looking up: " Unfaithful_Step" and "1.0" lose their dress."""
+def words(column: pl.Series, key: Callable[[str], str] = word_key) -> pl.Series:
+    """Values in one spelling, for looking up, and null for "N/A" and the like."""
     texts = text(column)
     distinct = texts.drop_nulls().unique()  # usually few, and the steps below are slow
-    plain = distinct.str.normalize("NFKC").str.to_lowercase().str.replace(r"[.,]0*$", "")
-    plain = plain.str.replace_all(r"(\w)[\s_-]+", "${1} ")
+    plain = pl.Series(map(key, distinct), dtype=pl.String)
     return texts.replace(distinct, plain.set(plain.str.contains(MISSING), None))
 
 
@@ -56,7 +55,7 @@ def unknown(values: pl.Series, meanings: Mapping[str, object]) -> pl.Series:
 
 
 def families(column: pl.Series, named: bool, notes: list[str]) -> pl.Series | None:
-    values = words(column).str.strip_prefix("grace ").str.strip_suffix(" track")
+    values = words(column, family_key)
     strange = unknown(values, FAMILIES)
     if len(strange) >= values.count() / 2 and len(strange):
         _pass_over(strange, "a family (inference or grounding)", named, notes)

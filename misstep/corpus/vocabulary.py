@@ -1,5 +1,8 @@
 """The usual names of columns, and the usual spellings of their values."""
 
+import re
+import unicodedata
+
 from misstep.corpus.tables import name_key
 
 
@@ -29,6 +32,17 @@ NAMES = {
     "step_number": _keys("step_id step_number step_index step_idx step"),
     "answer_correct": _keys("trace_is_correct is_correct answer_correct"),
 }
+
+
+def word_key(text: str) -> str:
+    """A value as the tables below spell it: "Unfaithful_Step" and "1.0" lose their dress."""
+    plain = re.sub(r"[.,]0*$", "", unicodedata.normalize("NFKC", text).lower()).rstrip(".")
+    return re.sub(r"(\w)[\s_-]+", r"\1 ", plain).strip()
+
+
+def family_key(text: str) -> str:
+    return word_key(text).removeprefix("grace ").removesuffix(" track")
+
 
 FAMILIES = {
     "inference": "inference",
