@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 import pytest
@@ -124,6 +125,26 @@ def test_every_job_refuses_a_place_that_cannot_be_written(folder, tmp_path):
         with pytest.raises(MisstepError, match=r"Cannot write in .*out: Not a directory\.$"):
             job()
     assert visible_files(folder) == before
+
+
+def test_a_folder_that_cannot_be_looked_into_is_refused(folder, tmp_path):
+    place = tmp_path / ("x" * 300)  # fails as a lack of permission does, but for root too
+    for job in (
+        lambda: misstep.load(place),
+        lambda: misstep.edit(place).undo(),
+        lambda: misstep.discover(kinds(), place),
+        lambda: misstep.label(kinds(), folder, place),
+        lambda: misstep.ingest(kinds(), place),
+    ):
+        with pytest.raises(MisstepError, match="name too long"):
+            job()
+
+
+def test_an_interrupt_while_the_page_is_drawn_leaves_no_labels(folder, tmp_path):
+    interrupted = patch.object(misstep.Report, "html", side_effect=KeyboardInterrupt)
+    with interrupted, pytest.raises(KeyboardInterrupt):
+        misstep.label(kinds()[:3], folder, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
 def test_writers_queue_and_a_reader_never_sees_half_a_file(folder, tmp_path):

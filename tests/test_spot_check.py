@@ -86,6 +86,16 @@ def test_corrections_give_precision_and_outlive_batches_and_edits(folder, sheet,
     assert (sizes[one.id], sizes[two.id]) == (2 * one.count, 2 * two.count)
 
 
+def test_a_dry_run_needs_no_right_to_write(folder, sheet, tmp_path):
+    answered(sheet, whole(folder).categories[0], ("yes", "")).write_csv(tmp_path / "checked.csv")
+    (folder / "store" / ".lock").unlink(missing_ok=True)
+    (folder / "store" / ".lock").mkdir()
+    check = misstep.edit(folder).correct(tmp_path / "checked.csv", dry_run=True)
+    assert check.precision["precision"].to_list() == [1.0]
+    with pytest.raises(MisstepError, match="Cannot write"):
+        misstep.edit(folder).correct(tmp_path / "checked.csv")
+
+
 def test_answers_are_spelled_as_in_any_input(tmp_path):
     words = ["WAHR", "Yes.", "1,0", "✓", "FAUX", "Ｎｏ", "0.0", "Wrong"]
     cells = {"is_right": words, "row_key": "k", "category_id": "c", "right_category": None}

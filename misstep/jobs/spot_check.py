@@ -1,5 +1,6 @@
 """A person checks some rows of each category. That measures it, and corrects those rows."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -73,7 +74,7 @@ def write_sample(folder: Path, sheet: Path, per_category: int, seed: int, overwr
 def read_back(folder: Path, sheet: Path, encoding: str | None, dry_run: bool) -> SpotCheck:
     if not (answers := read_answers(sheet, encoding)):
         raise MisstepError(f"{sheet}: no row is checked. Write yes or no under is_right.")
-    with changing(folder) as before:
+    with nullcontext(open_taxonomy(folder)) if dry_run else changing(folder) as before:
         with blaming(str(sheet)):
             checked = _checked(answers, before, _keyed_rows(folder, before))
         precision = _precision(checked, before)

@@ -12,7 +12,7 @@ from misstep.judges.records import grace_record, stepwise_record
 from misstep.judges.summary import Summary
 from misstep.judges.votes import Judged
 from misstep.schema.errors import MisstepError
-from misstep.store.files import locked, replace_file
+from misstep.store.files import first_present, locked, replace_file
 
 CRITIQUES = "critiques.jsonl"
 STEPWISE = "extras/stepwise.jsonl"
@@ -24,9 +24,10 @@ ANSWERS = "extras/answers.sqlite"
 def stored_answers(folder: Path, *, create: bool = True) -> Iterator[Answers]:
     """A second run on the folder waits its turn, and then finds the answers paid for."""
     path = folder / ANSWERS
-    if (folder / CRITIQUES).exists() and not path.exists():
+    resumed = first_present(folder, [ANSWERS])
+    if first_present(folder, [CRITIQUES]) and not resumed:
         raise MisstepError(f"{folder / CRITIQUES} would be overwritten. Choose another --out.")
-    if not (create or path.exists()):
+    if not (create or resumed):
         with closing(Answers()) as answers:
             yield answers
         return

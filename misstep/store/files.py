@@ -1,7 +1,7 @@
 """Files that are whole or absent, whenever the process dies."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import file_digest
 from pathlib import Path
@@ -33,6 +33,11 @@ def stored(folder: Path, name: str) -> Path:
     if not path.is_file() or _digest(path) != path.stem:
         raise MisstepError(f"{path} is missing or damaged. Copy the whole folder again.")
     return path
+
+
+def first_present(folder: Path, names: Iterable[str]) -> Path | None:
+    """`Path.exists` would raise where the folder may not be entered."""
+    return next(filter(os.path.exists, (folder / name for name in names)), None)
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from misstep.schema.taxonomy import (
     Waiting,
 )
 from misstep.store.arrays import pack, unpack
-from misstep.store.files import STORE, UNFINISHED, keep, locked, replace_file, stored
+from misstep.store.files import STORE, UNFINISHED, first_present, keep, locked, replace_file, stored
 from misstep.taxonomy.centres import Centres
 from misstep.taxonomy.corrections import NO_CORRECTIONS
 from misstep.taxonomy.labeller import Labeller, Lens, owners_in
@@ -40,17 +40,21 @@ class _Versioned(BaseModel):
     format_version: int
 
 
+def state_file(folder: Path) -> Path | None:
+    return first_present(folder, (TAXONOMY, WAITING))
+
+
 def open_taxonomy(folder: Path) -> Taxonomy:
-    if (folder / WAITING).exists() and not (folder / TAXONOMY).exists():
+    if state_file(folder) == folder / WAITING:
         raise MisstepError(f"{folder} has too few rows for a taxonomy as yet. Ingest more.")
     return read_model(folder / TAXONOMY, Taxonomy)
 
 
 def open_state(folder: Path) -> Taxonomy | Waiting | None:
     """The folder's taxonomy, or else the batches that wait for one."""
-    if (folder / TAXONOMY).exists():
-        return open_taxonomy(folder)
-    return read_model(folder / WAITING, Waiting) if (folder / WAITING).exists() else None
+    if not (path := state_file(folder)):
+        return None
+    return read_model(path, Taxonomy) if path.name == TAXONOMY else read_model(path, Waiting)
 
 
 def remembered_columns(state: Taxonomy | Waiting | None) -> Columns:

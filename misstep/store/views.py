@@ -40,8 +40,9 @@ def labels_table(rows: Labelled) -> pl.DataFrame:
 
 
 def write_views(folder: Path, rows: Labelled, report: Report) -> None:
+    page = report.html().encode()  # slow, so an interrupt is likeliest now, with nothing replaced
     replace_file(folder / LABELS_FILE, labels_table(rows))
-    replace_file(folder / REPORT_FILE, report.html().encode())
+    replace_file(folder / REPORT_FILE, page)
     for name, table in report.tables.items():
         replace_file(folder / STATISTICS / f"{name}.parquet", table)
     _drop_stale_tables(folder, report)
