@@ -8,6 +8,7 @@ from living import cli, copied, labels_in, whole
 
 import misstep
 from misstep import MisstepError
+from misstep.corpus.check_sheet import read_answers
 
 
 @pytest.fixture
@@ -83,6 +84,37 @@ def test_corrections_give_precision_and_outlive_batches_and_edits(folder, sheet,
     editor.undo(), editor.undo()
     sizes = {category.id: category.count for category in whole(folder).categories}
     assert (sizes[one.id], sizes[two.id]) == (2 * one.count, 2 * two.count)
+
+
+def test_a_dry_run_needs_no_right_to_write(folder, sheet, tmp_path):
+    answered(sheet, whole(folder).categories[0], ("yes", "")).write_csv(tmp_path / "checked.csv")
+    (folder / "store" / ".lock").unlink(missing_ok=True)
+    (folder / "store" / ".lock").mkdir()
+    check = misstep.edit(folder).correct(tmp_path / "checked.csv", dry_run=True)
+    assert check.precision["precision"].to_list() == [1.0]
+    with pytest.raises(MisstepError, match="Cannot write"):
+        misstep.edit(folder).correct(tmp_path / "checked.csv")
+
+
+def test_answers_are_spelled_as_in_any_input(tmp_path):
+    words = ["WAHR", "Yes.", "1,0", "✓", "FAUX", "Ｎｏ", "0.0", "Wrong"]
+    cells = {"is_right": words, "row_key": "k", "category_id": "c", "right_category": None}
+    pl.DataFrame(cells).write_csv(path := tmp_path / "checked.csv")
+    assert [answer.is_right for answer in read_answers(path, None)] == [True] * 4 + [False] * 4
+
+
+def test_label_keeps_to_the_corrections(folder, sheet, example, tmp_path):
+    one, two = whole(folder).categories[:2]
+    filled = answered(sheet, one, ("no", two.id), ("no", "none"))
+    filled.write_csv(tmp_path / "checked.csv")
+    misstep.edit(folder).correct(tmp_path / "checked.csv")
+    rows = filled.select("explanation", "step")
+    again = misstep.label(example, folder)
+    assert again.taxonomy.families == whole(folder).families
+    for taxonomy in (folder, misstep.load(folder), again):
+        assert misstep.label(rows, taxonomy).labels["category"].to_list() == [two.id, None]
+    first = misstep.load(folder, version=1)
+    assert misstep.label(rows, first).labels["category"].to_list() == [one.id, one.id]
 
 
 def test_a_sheet_is_still_read_after_a_merge(folder, sheet, tmp_path):

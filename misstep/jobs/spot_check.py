@@ -1,5 +1,6 @@
 """A person checks some rows of each category. That measures it, and corrects those rows."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -8,9 +9,8 @@ import polars as pl
 
 from misstep.corpus.check_sheet import NO_CATEGORY, Answer, read_answers, sheet_bytes
 from misstep.corpus.tables import blaming
-from misstep.jobs.changes import changing, every_field, every_label, next_version, save
+from misstep.jobs.changes import changing, next_version, save
 from misstep.jobs.relabelling import (
-    load_corrections,
     patterns_for,
     regrouping,
     relabelled,
@@ -18,8 +18,15 @@ from misstep.jobs.relabelling import (
 )
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Change, Taxonomy
+from misstep.store.claims import check_free
 from misstep.store.files import replace_file
-from misstep.store.folder import load_labeller, open_taxonomy
+from misstep.store.folder import (
+    every_field,
+    every_label,
+    load_corrections,
+    load_labeller,
+    open_taxonomy,
+)
 from misstep.taxonomy.editing import find_category
 
 SUFFIXES = (".xlsx", ".csv")
@@ -41,8 +48,7 @@ def write_sample(folder: Path, sheet: Path, per_category: int, seed: int, overwr
         raise MisstepError(f"The sheet's name must end in {' or '.join(SUFFIXES)}.")
     if per_category < 1:
         raise MisstepError("--per-category must be 1 or more.")
-    if sheet.exists() and not overwrite:
-        raise MisstepError(f"{sheet} exists. Choose another name, or give --overwrite.")
+    check_free(sheet.parent, [sheet.name], overwrite, "name")
     taxonomy = open_taxonomy(folder)
     rows = (
         _keyed_rows(folder, taxonomy)
@@ -68,7 +74,7 @@ def write_sample(folder: Path, sheet: Path, per_category: int, seed: int, overwr
 def read_back(folder: Path, sheet: Path, encoding: str | None, dry_run: bool) -> SpotCheck:
     if not (answers := read_answers(sheet, encoding)):
         raise MisstepError(f"{sheet}: no row is checked. Write yes or no under is_right.")
-    with changing(folder) as before:
+    with nullcontext(open_taxonomy(folder)) if dry_run else changing(folder) as before:
         with blaming(str(sheet)):
             checked = _checked(answers, before, _keyed_rows(folder, before))
         precision = _precision(checked, before)
@@ -101,8 +107,8 @@ def read_back(folder: Path, sheet: Path, encoding: str | None, dry_run: bool) ->
 def _keyed_rows(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
     """A key is a batch and a position. Its letters keep a spreadsheet from seeing a number."""
     key = pl.format("{}-row{}", "batch", pl.int_range(1, pl.len() + 1).over("batch"))
-    labels = every_label(folder, taxonomy).select(category_id="category", row_key=key)
-    return every_field(folder, taxonomy).select("explanation", "step").hstack(labels)
+    labels = every_label(folder, taxonomy.batches).select(category_id="category", row_key=key)
+    return every_field(folder, taxonomy.batches).select("explanation", "step").hstack(labels)
 
 
 def _checked(answers: list[Answer], taxonomy: Taxonomy, rows: pl.DataFrame) -> pl.DataFrame:

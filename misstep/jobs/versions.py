@@ -6,10 +6,15 @@ from pathlib import Path
 import polars as pl
 from pydantic import BaseModel, Field
 
-from misstep.jobs.changes import every_label
 from misstep.jobs.result import Result
 from misstep.schema.taxonomy import Change, Taxonomy
-from misstep.store.folder import load_labeller, load_rows, open_taxonomy
+from misstep.store.folder import (
+    every_label,
+    load_corrections,
+    load_labeller,
+    load_rows,
+    open_taxonomy,
+)
 from misstep.store.history import load_version
 
 COMPARED = {"name", "definition", "annotator_question"}
@@ -64,7 +69,8 @@ def load(folder: str | os.PathLike[str], version: int | None = None) -> Result:
     if version is not None:
         taxonomy = load_version(home, taxonomy, version)
     rows, labeller = load_rows(home, taxonomy), load_labeller(home, taxonomy)
-    return Result(taxonomy, home, (), rows, labeller, taxonomy.made.settings.report)
+    options, corrections = taxonomy.made.settings.report, load_corrections(home, taxonomy)
+    return Result(taxonomy, home, (), rows, labeller, options, corrections)
 
 
 def diff(folder: str | os.PathLike[str], old: int | None = None, new: int | None = None) -> Diff:
@@ -124,7 +130,7 @@ def _only_in(one: Taxonomy, other: Taxonomy) -> list[Entry]:
 def _moves(folder: Path, before: Taxonomy, after: Taxonomy) -> pl.DataFrame:
     position = pl.int_range(pl.len()).over("batch").alias("position")
     old, new = (
-        every_label(folder, side).select("batch", position, pl.col("category").alias(name))
+        every_label(folder, side.batches).select("batch", position, pl.col("category").alias(name))
         for name, side in (("old", before), ("new", after))
     )
     moves = old.join(new, ["batch", "position"]).group_by("old", "new").len("rows")

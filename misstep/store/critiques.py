@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic_core import to_json
 
 from misstep.judges.answers import Answers
@@ -13,7 +12,7 @@ from misstep.judges.records import grace_record, stepwise_record
 from misstep.judges.summary import Summary
 from misstep.judges.votes import Judged
 from misstep.schema.errors import MisstepError
-from misstep.store.files import replace_file
+from misstep.store.files import first_present, locked, replace_file
 
 CRITIQUES = "critiques.jsonl"
 STEPWISE = "extras/stepwise.jsonl"
@@ -25,15 +24,15 @@ ANSWERS = "extras/answers.sqlite"
 def stored_answers(folder: Path, *, create: bool = True) -> Iterator[Answers]:
     """A second run on the folder waits its turn, and then finds the answers paid for."""
     path = folder / ANSWERS
-    if (folder / CRITIQUES).exists() and not path.exists():
+    resumed = first_present(folder, [ANSWERS])
+    if first_present(folder, [CRITIQUES]) and not resumed:
         raise MisstepError(f"{folder / CRITIQUES} would be overwritten. Choose another --out.")
-    if not (create or path.exists()):
+    if not (create or resumed):
         with closing(Answers()) as answers:
             yield answers
         return
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")), closing(Answers(path)) as answers:
+        with locked(path.with_suffix(".lock")), closing(Answers(path)) as answers:
             yield answers
     except (OSError, sqlite3.Error) as error:
         raise MisstepError(f"{path} cannot be used: {error}.") from error

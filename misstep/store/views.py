@@ -7,10 +7,9 @@ import polars as pl
 
 from misstep.reports import Report
 from misstep.reports.report import TABLE_NAMES
-from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import Taxonomy
-from misstep.store.files import STORE, replace_file
+from misstep.store.files import STORE, refusing_faults, replace_file
 from misstep.store.folder import TAXONOMY, commit, forget_all_but
 
 LABELS_FILE = "labels.parquet"
@@ -41,8 +40,9 @@ def labels_table(rows: Labelled) -> pl.DataFrame:
 
 
 def write_views(folder: Path, rows: Labelled, report: Report) -> None:
+    page = report.html().encode()  # slow, so an interrupt is likeliest now, with nothing replaced
     replace_file(folder / LABELS_FILE, labels_table(rows))
-    replace_file(folder / REPORT_FILE, report.html().encode())
+    replace_file(folder / REPORT_FILE, page)
     for name, table in report.tables.items():
         replace_file(folder / STATISTICS / f"{name}.parquet", table)
     _drop_stale_tables(folder, report)
@@ -54,17 +54,15 @@ def publish(folder: Path, taxonomy: Taxonomy, rows: Labelled, report: Report) ->
     The caller holds the folder's lock.
     """
     tables = [f"{STATISTICS}/{name}.parquet" for name in report.tables]
-    try:
+    with refusing_faults(folder):
         write_views(folder / NEXT, rows, report)
         commit(folder / NEXT, taxonomy)
         (folder / STATISTICS).mkdir(exist_ok=True)
         _drop_stale_tables(folder, report)
         for name in (*tables, REPORT_FILE, LABELS_FILE, TAXONOMY):
             (folder / NEXT / name).replace(folder / name)
-    except OSError as error:
-        raise MisstepError(f"Cannot write in {folder}: {error.strerror}.") from error
-    shutil.rmtree(folder / NEXT)
-    forget_all_but(folder, taxonomy)
+        shutil.rmtree(folder / NEXT)
+        forget_all_but(folder, taxonomy)
 
 
 def _drop_stale_tables(folder: Path, report: Report) -> None:
