@@ -145,7 +145,7 @@ def _add(request: _Request, taxonomy: Taxonomy, notes: list[str]) -> Ingested:
     if request.replaces:
         taxonomy = counted(taxonomy, every_label(folder, taxonomy.batches))
     else:
-        taxonomy = _counted_on(taxonomy, labels)
+        taxonomy = counted(taxonomy, labels, onward=True)
 
     proposals, pool = propose(folder, taxonomy, pool, labeller, consultant, runner)
     taxonomy.pool = keep(folder, pool, "parquet")
@@ -209,13 +209,3 @@ def _outcome(
     corpus, taxonomy = request.corpus, state if isinstance(state, Taxonomy) else None
     every_note = (*corpus.notes, *notes)
     return Ingested(status, request.folder, corpus.batch, len(corpus.fields), taxonomy, every_note)
-
-
-def _counted_on(taxonomy: Taxonomy, labels: pl.DataFrame) -> Taxonomy:
-    """Add a batch's counts to those so far, without reading an earlier batch."""
-    sizes = [(p.id, None, p.count) for c in taxonomy.categories for p in c.sub_flags]
-    reasons = [(None, reason, count) for reason, count in taxonomy.unassigned.items()]
-    schema = pl.Schema({"pattern": pl.String, "unassigned_reason": pl.String, "count": pl.Int64})
-    so_far = pl.DataFrame([*sizes, *reasons], schema, orient="row").filter(pl.col("count") > 0)
-    repeated = so_far.select(pl.exclude("count").repeat_by("count").explode())
-    return counted(taxonomy, pl.concat([repeated, labels.select(repeated.columns)]))

@@ -1,6 +1,7 @@
 """Embedding and labelling any number of rows, shard by shard."""
 
 import logging
+from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -54,20 +55,23 @@ def labelled_batch(
     return Labelled(corpus.table, corpus.fields, stamped)
 
 
-def counted(taxonomy: Taxonomy, labels: pl.DataFrame) -> Taxonomy:
-    """The taxonomy with these labels' counts, and the largest categories and patterns first."""
+def counted(taxonomy: Taxonomy, labels: pl.DataFrame, *, onward: bool = False) -> Taxonomy:
+    """The taxonomy with these labels' counts, and the largest categories and patterns first.
+
+    `onward` adds them to the counts so far, so that no earlier batch need be read.
+    """
     taxonomy, sizes = taxonomy.model_copy(deep=True), dict(labels["pattern"].value_counts().rows())
     for family in taxonomy.families:
         for category in family.categories:
             for pattern in category.sub_flags:
-                pattern.count = sizes.get(pattern.id, 0)
+                pattern.count = sizes.get(pattern.id, 0) + (pattern.count if onward else 0)
             category.count = sum(pattern.count for pattern in category.sub_flags)
             category.sub_flags.sort(key=lambda pattern: (-pattern.count, pattern.id))
         family.categories.sort(key=lambda category: (-category.count, category.id))
-    taxonomy.rows = len(labels)
-    taxonomy.unassigned = dict(
-        sorted(labels["unassigned_reason"].drop_nulls().value_counts().rows())
-    )
+    taxonomy.rows = len(labels) + (taxonomy.rows if onward else 0)
+    reasons = Counter(taxonomy.unassigned if onward else {})
+    reasons.update(dict(labels["unassigned_reason"].drop_nulls().value_counts().rows()))
+    taxonomy.unassigned = dict(sorted(reasons.items()))
     return taxonomy
 
 
