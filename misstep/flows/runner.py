@@ -7,7 +7,7 @@ from typing import Any, Concatenate
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
-from misstep.jobs.runner import Arguments, Outcome, Runner
+from misstep.jobs.runner import Arguments, Outcome, Runner, with_progress
 from misstep.schema.errors import MisstepError
 
 RETRY_SECONDS = [1.0, 5.0]
@@ -38,7 +38,7 @@ class TaskRunner(Runner):
     ) -> list[Outcome]:
         task = _task(stage)
         futures = [task.submit(partial(stage, shard, *args, **kwargs)) for shard in shards]
-        return [future.result() for future in futures]
+        return with_progress((future.result() for future in futures), len(futures))
 
 
 def _task(stage: Callable[..., Any]) -> Any:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from misstep.schema.rows import Columns, FamilyId, Reason
 
 FORMAT_VERSION = 1
+SHAKY = 0.5  # a category that is less stable is not to be relied on
 FAMILY_NAMES: dict[FamilyId, str] = {"inference": "Inference", "grounding": "Grounding"}
 
 NamedBy = Literal["catalogue", "phrases", "llm", "person"]

@@ -9,7 +9,7 @@ from misstep.taxonomy.catalogue import KindVectors
 from misstep.taxonomy.merging import merge_cores
 from misstep.taxonomy.points import Points
 from misstep.taxonomy.settling import condensed
-from misstep.taxonomy.splitting import split_mixed
+from misstep.taxonomy.splitting import by_meaning, split_mixed
 from misstep.taxonomy.vocabulary import fault_matrix
 from misstep.taxonomy.voting import voted_cores
 
@@ -43,7 +43,7 @@ def _cores(
     cores = np.full(len(points), -1)
     for track in points.tracks():
         cores[track] = voted_cores(vectors[track], sharpness) + cores.max() + 1
-    cores = split_mixed(points.meanings, cores, kinds)
+    cores = by_meaning(points, split_mixed(points.meanings, cores, kinds), kinds)
     # One text that makes up a good part of the input is a core by itself.
     copies = points.rows["copies"].to_numpy()
     repeated = copies >= max(10, REPEATED_SHARE * copies.sum())
@@ -52,6 +52,5 @@ def _cores(
     directions = unit(group_means(points.vectors, cores))
     # A small core's direction is shortened, or it would take the outskirts of the large ones.
     directions *= ((np.bincount(cores) / np.bincount(cores).max()) ** SIZE_POWER)[:, None]
-    tracks = points.track_names[np.unique(cores, return_index=True)[1]]
-    used, nearest = points.nearest(directions, tracks)
+    used, nearest = points.nearest(directions, points.tracks_of(cores))
     return directions[used], nearest

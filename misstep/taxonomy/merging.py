@@ -35,7 +35,7 @@ def merge_cores(
     parts = [root_causes(points.meanings[cores == core], kinds) for core in categories]
     common = COMMON_DISCOUNT * np.concatenate(parts).mean(axis=0)
     sums = np.stack([(part - common).sum(axis=0) for part in parts])
-    tracks = points.track_names[np.unique(cores, return_index=True)[1]]
+    tracks = points.tracks_of(cores)
 
     def sound_of(category: int) -> _Sound:
         rows = np.flatnonzero(categories[cores] == category)

@@ -31,6 +31,10 @@ class Points:
         names = self.track_names
         return [names == name for name in np.unique(names)]
 
+    def tracks_of(self, groups: Ints) -> Words:
+        """The track of each group. No group spans two."""
+        return self.track_names[np.unique(groups, return_index=True)[1]]
+
     def nearest(self, directions: Floats, tracks: Words) -> tuple[Ints, Ints]:
         """The directions that some point of their track is nearest to, and each point's own."""
         scores = np.where(self.track_names[:, None] == tracks, self.vectors @ directions.T, -9)

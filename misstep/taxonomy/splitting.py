@@ -1,12 +1,14 @@
 """A kind can settle inside a core whose words it shares. Meanings alone part them again."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from misstep.schema.arrays import Bools, Floats, Ints, group_means, unit
+from misstep.schema.arrays import Bools, Floats, Ints, group_means, renumbered, unit
 from misstep.taxonomy.catalogue import KindVectors
 from misstep.taxonomy.matching import INHERITED, broadest, match_kind
+from misstep.taxonomy.points import Points
 
 LEAST_ROWS = 8
 LEAST_SHARE = 0.015
@@ -36,7 +38,16 @@ def split_mixed(meanings: Floats, cores: Ints, kinds: KindVectors) -> Ints:
         match = match_kind(meanings[rows], kinds)
         for part in strays(rows, broadest(match.kind) if match.strong else None, DEPTH):
             split[part] = split.max() + 1
-    return split
+    return renumbered(split)
+
+
+def by_meaning(points: Points, cores: Ints, kinds: KindVectors) -> Ints:
+    """Opposites share their words. So between two cores of sure kinds, meaning alone decides."""
+    matches = [match_kind(points.meanings[cores == core], kinds) for core in np.unique(cores)]
+    sure = np.array([match.strong and match.kind != INHERITED for match in matches])
+    centres = unit(group_means(points.meanings, cores))
+    used, at = replace(points, vectors=points.meanings).nearest(centres, points.tracks_of(cores))
+    return np.where(sure[cores] & sure[used[at]], used[at], cores)
 
 
 def _halves(meanings: Floats) -> Bools:

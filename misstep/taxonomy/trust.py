@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from misstep.schema.arrays import Bools, Ints
+from misstep.schema.taxonomy import SHAKY
 from misstep.taxonomy.catalogue import KindVectors
 from misstep.taxonomy.clustering import Clusters
 from misstep.taxonomy.grouping import group
@@ -13,7 +14,6 @@ from misstep.taxonomy.points import Points
 RESAMPLES = 5
 RESAMPLED_SHARE = 0.8
 MOST_ROWS = 1_500
-SHAKY = 0.5
 
 
 def with_trust(
