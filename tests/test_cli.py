@@ -34,7 +34,7 @@ def run(*arguments, **environment):
 def test_discover_then_label(tmp_path, example_result):
     code, out, errors = run("discover", EXAMPLE, "--out", tmp_path / "found")
     assert code == 0
-    assert "on cpu (int8)" in errors
+    assert "all-MiniLM-L6-v2 on " in errors
     assert "Warning" not in errors
     assert all(category.name in out for category in example_result.taxonomy.categories)
     assert str(tmp_path / "found" / "report.html") in out

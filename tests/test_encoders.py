@@ -97,7 +97,7 @@ def test_the_batch_shrinks_until_it_fits_in_memory(example):
 
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
 def test_each_row_is_its_own_first_neighbour_despite_ties(platform, monkeypatch):
-    import faiss  # noqa: F401
+    pytest.importorskip("faiss")  # macOS has none
     import sklearn.neighbors  # noqa: F401 (both look at the platform when first imported)
 
     vectors = unit(np.random.default_rng(0).normal(size=(10, 6)).astype(np.float32)).repeat(7, 0)

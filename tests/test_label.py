@@ -121,3 +121,22 @@ def test_asking_for_a_comparison_does_not_bring_the_texts_back(example):
     again = misstep.label(example, found, report=misstep.ReportOptions(by=["intended_kind"]))
     assert "I can't find any consultation" not in str(again.report.tables)
     assert not again.options.texts
+
+
+def test_a_tilde_is_the_home_folder_wherever_a_path_is_taken(
+    example, example_folder, tmp_path, monkeypatch
+):
+    home, here = tmp_path / "home", tmp_path / "here"
+    shutil.copytree(example_folder, home / "taxonomy")
+    here.mkdir()
+    monkeypatch.chdir(here)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
+    misstep.label(example[:5], "~/taxonomy", "~/labelled")
+    misstep.ingest(example[:5], "~/taxonomy")
+    misstep.report("~/taxonomy", out="~/page.html")
+    misstep.export("~/taxonomy", "~/exported")
+    misstep.edit("~/taxonomy").sample("~/check.csv")
+    assert len(misstep.load("~/taxonomy").labels) == len(example) + 5
+    assert {"labelled", "page.html", "exported", "check.csv"} < {p.name for p in home.iterdir()}
+    assert not any(here.iterdir())

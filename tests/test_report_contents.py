@@ -16,12 +16,10 @@ from polars.testing import assert_frame_equal
 from report_inputs import labelled, report_of, rich_rows, taxonomy_of
 
 from misstep.reports import ReportOptions, build_report
-from misstep.reports.page import SHAKY
 from misstep.reports.report import TABLE_NAMES
 from misstep.reports.style import GREY, PALETTE, glyph, texture
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import Change, Proposal
-from misstep.taxonomy import trust
 
 EVERY_SECTION = ["overview", "map", "categories", "comparisons", "traces", "time", "rows"]
 # What becomes of linear RGB, after Machado, Oliveira and Fernandes (2009).
@@ -167,7 +165,6 @@ def test_a_headline_quotes_a_short_example_and_owns_up_to_instability():
     )
     assert texts[1] in first
     assert ("unstable" in first, "unstable" in second) == (False, True)
-    assert SHAKY == trust.SHAKY
 
 
 def test_names_that_begin_alike_are_told_apart_in_every_figure():

@@ -1,9 +1,6 @@
 """`python -m benchmarks.speed CORPORA [JOB...]` prints the table in docs/benchmarks.md."""
 
-import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -13,22 +10,14 @@ import typer
 
 from benchmarks.quality.measures import homes
 from benchmarks.speed.inputs import of_size, real_rows
+from benchmarks.speed.measuring import measure
 
 JOBS = ["2k", "one-row", "first-run", "30k", "label", "rare", "million"]
 RARE_SHARE = 0.002
 
 
-def measure(title: str, module: str, *arguments: object, **environment: str) -> None:
-    """Wall time and peak memory of one process. Linux and macOS only."""
-    command, start = [sys.executable, "-m", module, *map(str, arguments)], time.perf_counter()
-    process = subprocess.Popen(
-        command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    print(f"| {title} | {time.perf_counter() - start:.1f} s | {peak:.2f} GB |", flush=True)
+def show(title: str, module: str, *arguments: object, **environment: str) -> None:
+    print(f"| {title} | {measure(module, *arguments, **environment)} |", flush=True)
 
 
 def main(
@@ -38,7 +27,7 @@ def main(
     rare_kind: Annotated[str, typer.Option(help="The gold kind to make rare.")] = "circular",
 ) -> None:
     real, chosen = real_rows(corpora), set(jobs or JOBS)
-    print(f"{len(real):,} real rows\n\n| Job | Time | Peak memory |\n| --- | --- | --- |")
+    print(f"{len(real):,} real rows\n\n| Job | Time, peak memory |\n| --- | --- |")
     with TemporaryDirectory() as temporary:
         work = Path(temporary)
 
@@ -48,15 +37,15 @@ def main(
 
         def discover(title: str, source: Path, **environment: str) -> None:
             arguments = ("discover", source, "--out", work / "ours", "--overwrite")
-            measure(f"misstep discover, {title}", "misstep", *arguments, **environment)
+            show(f"misstep discover, {title}", "misstep", *arguments, **environment)
 
         def label(title: str, source: Path) -> None:
             arguments = ("--taxonomy", work / "ours", "--out", work / "labelled", "--overwrite")
-            measure(f"misstep label, {title}", "misstep", "label", source, *arguments)
+            show(f"misstep label, {title}", "misstep", "label", source, *arguments)
 
         def peer(job: str, title: str, source: Path, **environment: str) -> None:
             arguments = ("benchmarks.speed.peers", job, source, work / "theirs")
-            measure(f"BERTopic {job}, {title}", *arguments, **environment)
+            show(f"BERTopic {job}, {title}", *arguments, **environment)
 
         def side_by_side(size: int) -> None:
             discover(f"{size:,} rows", source := saved(of_size(real, size)))

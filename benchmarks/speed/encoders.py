@@ -4,9 +4,8 @@
 """
 
 import os
-import time
-from collections.abc import Callable
 from pathlib import Path
+from timeit import timeit
 from typing import Annotated
 
 import typer
@@ -21,20 +20,14 @@ from misstep.jobs.runner import DIRECT
 COMPARED_ROWS = 2_000
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def main(corpora: Path, rows: Annotated[int, typer.Argument()] = 25_000) -> None:
     table = of_size(real_rows(corpora), rows)
     texts, ours = table["explanation"], choose_encoder("english")
     theirs = SentenceTransformer(ours.model, revision=ours.revision)
     for warm_up in (theirs.encode, ours.embed):
         warm_up(texts.head(100).to_list())
-    default = seconds(lambda: theirs.encode(texts.to_list()))
-    own = seconds(lambda: embed_texts(texts, ours, DIRECT))
+    default = timeit(lambda: theirs.encode(texts.to_list()), number=1)
+    own = timeit(lambda: embed_texts(texts, ours, DIRECT), number=1)
     print(f"Default, on {theirs.device}: {default:.1f} s for {rows:,} rows")
     print(f"misstep, on {ours.device}: {own:.1f} s ({default / own:.1f}x)")
 
@@ -46,9 +39,8 @@ def main(corpora: Path, rows: Annotated[int, typer.Argument()] = 25_000) -> None
         found = misstep.discover(few)
         os.environ["MISSTEP_DEVICE"] = user
         same = misstep.label(few, found).labels["category"].eq_missing(found.labels["category"])
-        print(
-            f"Made on {found.taxonomy.made.device}, used on {ours.device}: {same.mean():.1%} same"
-        )
+        share = same.sum() / len(same)
+        print(f"Made on {found.taxonomy.made.device}, used on {ours.device}: {share:.1%} the same")
 
 
 typer.run(main)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from textwrap import shorten
 from typing import Protocol
 
 from misstep.embeddings.tuning import Tuning, unpack_tuning
@@ -88,9 +89,9 @@ def download(model: str, revision: str | None, file: str) -> Path:
 
 @lru_cache(maxsize=2)
 def _load(encoder: Encoder, device: str | None) -> Backend:
-    log.info("Loading %s", encoder.model)
-    tuning = unpack_tuning(encoder.tuning) if encoder.tuning else Tuning({}, {})
     devices = device.split(",") if device else _accelerators() or ["cpu"]
+    log.info("Loading %s on %s", encoder.model, ", ".join(devices))
+    tuning = unpack_tuning(encoder.tuning) if encoder.tuning else Tuning({}, {})
     if encoder.tuning and devices == ["cpu"]:
         from misstep.embeddings.int8 import Int8Backend
 
@@ -119,8 +120,8 @@ def _accelerators() -> list[str]:
 
 
 def _unavailable(model: str, error: Exception) -> MisstepError:
-    cause = str(error).strip().partition("\n")[0][:160]
+    cause = shorten(str(error).strip().partition("\n")[0], 160)
     return MisstepError(
         f"The encoder {model} could not be loaded ({cause}). Its first use needs a connection to "
-        "huggingface.co, or name a local folder with --encoder."
+        "huggingface.co. A new taxonomy can instead take a local folder as --encoder."
     )

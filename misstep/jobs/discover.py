@@ -62,7 +62,7 @@ def discover(
         report=report or ReportOptions(),
     )
     check_settings(settings)
-    folder = None if out is None else Path(out)
+    folder = None if out is None else Path(out).expanduser()
     if folder:
         check_free_for_taxonomy(folder, overwrite)
     log.info("Reading")

@@ -24,7 +24,7 @@ Alteration = Callable[[Taxonomy], tuple[str, Sequence[Category]]]
 
 def edit(folder: str | os.PathLike[str]) -> "Editor":
     """The edits that can be made to a taxonomy's folder, as in `edit(folder).rename(id, name)`."""
-    return Editor(Path(folder))
+    return Editor(Path(folder).expanduser())
 
 
 class Editor:
@@ -152,13 +152,15 @@ class Editor:
         overwrite: bool = False,
     ) -> int:
         """Write some rows of each category to an .xlsx or .csv file to check. Returns how many."""
-        return spot_check.write_sample(self.folder, Path(sheet), per_category, seed, overwrite)
+        return spot_check.write_sample(
+            self.folder, Path(sheet).expanduser(), per_category, seed, overwrite
+        )
 
     def correct(
         self, sheet: str | os.PathLike[str], *, encoding: str | None = None, dry_run: bool = False
     ) -> spot_check.SpotCheck:
         """Read a checked sample: measure each category's precision, and keep the corrections."""
-        return spot_check.read_back(self.folder, Path(sheet), encoding, dry_run)
+        return spot_check.read_back(self.folder, Path(sheet).expanduser(), encoding, dry_run)
 
     def undo(self) -> Edited:
         """Take back the latest change that still stands. Later batches stay."""

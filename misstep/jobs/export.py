@@ -47,8 +47,8 @@ def export(
     formats = [formats] if isinstance(formats, str) else formats or FORMATS
     if unknown := [name for name in formats if name not in FORMATS]:
         raise MisstepError(f"--format is one of {', '.join(FORMATS)}, and not {unknown[0]!r}.")
-    home = Path(folder)
-    target = home / EXPORT if out is None else Path(out)
+    home = Path(folder).expanduser()
+    target = home / EXPORT if out is None else Path(out).expanduser()
     contents = _contents(home, formats)
     check_free(target, contents, overwrite or out is None)
     for name, content in contents.items():

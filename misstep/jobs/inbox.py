@@ -72,7 +72,7 @@ def check_inbox(inbox: Path, into: Path, options: InboxOptions) -> None:
     files_in(inbox)
     check_writable(into)
     open_state(into)
-    if inbox.resolve() == into.resolve():
+    if into.exists() and inbox.samefile(into):
         raise MisstepError("The inbox would hold misstep's own files. Choose another --into.")
     named_columns = options.columns not in (None, Columns())
     if options.judges and (named_columns or options.encoding or options.sheet):

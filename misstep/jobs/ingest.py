@@ -94,7 +94,7 @@ def ingest(
     new categories wait for `edit(into).approve`. The folder remembers `approval`, `llm`, `columns`
     and `report`. `seed`, `categories` and `encoder` count only while it has no taxonomy.
     """
-    folder = Path(into)
+    folder = Path(into).expanduser()
     check_free_for_batch(folder)
     overruled(Settings(), seed, categories, encoder)  # a bad option is refused before the work
     remembered = remembered_columns(open_state(folder))

@@ -41,11 +41,11 @@ def label(
     if isinstance(taxonomy, Result):
         found, labeller, corrections = taxonomy.taxonomy, taxonomy.labeller, taxonomy.corrections
     else:
-        home = Path(taxonomy)
+        home = Path(taxonomy).expanduser()
         home = home.parent if home.name == TAXONOMY else home
         found = open_taxonomy(home)
         labeller, corrections = load_labeller(home, found), load_corrections(home, found)
-    folder, settings = None if out is None else Path(out), found.made.settings
+    folder, settings = None if out is None else Path(out).expanduser(), found.made.settings
     if folder:
         check_free_for_labels(folder, overwrite)
     log.info("Reading")

@@ -25,7 +25,7 @@ def embed_shard(texts: pl.Series, encoder: Encoder) -> Floats:
 
 
 def embed_texts(texts: pl.Series, encoder: Encoder, runner: Runner) -> Floats:
-    log.info("Embedding %s explanations on %s", f"{len(texts):,}", encoder.device)
+    log.info("Embedding %s explanations", f"{len(texts):,}")
     shards = [texts.slice(start, EMBED_SHARD) for start in range(0, len(texts), EMBED_SHARD)]
     return np.concatenate(runner.map(embed_shard, shards, encoder))
 

@@ -42,7 +42,7 @@ def refit(
     A cluster with much the same rows as an old category keeps its id and name, and a category that
     a person edited always stays. An option that is not given is as the folder remembers it.
     """
-    home = Path(folder)
+    home = Path(folder).expanduser()
     with changing(home) as before:
         settings = overruled(before.made.settings, seed, categories, encoder)
         notes: list[str] = []

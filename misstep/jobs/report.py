@@ -9,7 +9,8 @@ from misstep.reports.options import check_options, overlaid
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import ReportOptions, Taxonomy
-from misstep.store.files import STORE, check_writable, replace_file
+from misstep.store.claims import check_free
+from misstep.store.files import STORE, replace_file
 from misstep.store.folder import TAXONOMY, load_rows, open_taxonomy
 from misstep.store.views import LABELS_FILE, publish
 
@@ -26,12 +27,12 @@ def report(
     Each option that is set replaces the one that the folder remembers. With `out`, only the page
     is written, to that file, and the folder is left as it is.
     """
-    home = Path(folder)
+    home = Path(folder).expanduser()
     _check_not_labelled(home)
     if out is not None:
-        _check_free(Path(out), overwrite)
+        _check_page(page := Path(out).expanduser(), overwrite)
         _, drawn = _draw(home, open_taxonomy(home), options)
-        replace_file(Path(out), drawn.html().encode())
+        replace_file(page, drawn.html().encode())
         return drawn
     with changing(home) as taxonomy:
         rows, drawn = _draw(home, taxonomy, options)
@@ -57,9 +58,7 @@ def _check_not_labelled(home: Path) -> None:
         )
 
 
-def _check_free(page: Path, overwrite: bool) -> None:
+def _check_page(page: Path, overwrite: bool) -> None:
     if page.suffix.lower() not in (".html", ".htm"):
         raise MisstepError(f"--out names the page to write, such as shared.html, and not {page}.")
-    check_writable(page.parent)
-    if page.exists() and not overwrite:
-        raise MisstepError(f"{page} exists. Choose another --out, or give --overwrite.")
+    check_free(page.parent, [page.name], overwrite)

@@ -64,7 +64,7 @@ class Diff(BaseModel):
 
 def load(folder: str | os.PathLike[str], version: int | None = None) -> Result:
     """A folder's taxonomy and labels: the latest, or as an earlier version last had them."""
-    home = Path(folder)
+    home = Path(folder).expanduser()
     taxonomy = open_taxonomy(home)
     if version is not None:
         taxonomy = load_version(home, taxonomy, version)
@@ -75,7 +75,7 @@ def load(folder: str | os.PathLike[str], version: int | None = None) -> Result:
 
 def diff(folder: str | os.PathLike[str], old: int | None = None, new: int | None = None) -> Diff:
     """Compare two versions. By default `new` is the latest, and `old` the one before it."""
-    home = Path(folder)
+    home = Path(folder).expanduser()
     current = open_taxonomy(home)
     after = load_version(home, current, current.version if new is None else new)
     before = load_version(home, current, max(1, after.version - 1) if old is None else old)

@@ -20,11 +20,10 @@ from misstep.reports.style import colour_of
 from misstep.reports.timeline import Arrival
 from misstep.reports.traces import LAST_STEP, step_name
 from misstep.schema.rows import REASONS
-from misstep.schema.taxonomy import FAMILY_NAMES
+from misstep.schema.taxonomy import FAMILY_NAMES, SHAKY
 
 # With Plotly's 4.7 MB, the maps and the cards, the page stays under 15 MB.
 MOST_DATA_BYTES, LEAST_ROW_BYTES = 8_800_000, 1_000_000
-SHAKY = 0.5  # a category that is less stable is marked
 GLANCE = 200  # characters
 SCRIPTS = ("data.js", "fit.js", "charts.js", "csv.js", "rows.js")
 LISTED = ("categories", "patterns", "unassigned", "examples")

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from hashlib import file_digest
 from pathlib import Path
 from secrets import token_hex
-from tempfile import TemporaryFile
 
 import polars as pl
 from filelock import FileLock
@@ -24,7 +23,12 @@ def replace_file(path: Path, content: Content) -> None:
 
 def keep(folder: Path, content: Content, suffix: str) -> str:
     """Add a file to the store under the hash of its content, and return that name."""
-    return _write(folder / STORE, content, lambda path: f"{_digest(path)}.{suffix}")
+    name = _write(folder / STORE, content, lambda path: f"{_digest(path)}.{suffix}")
+    # Or a power cut could keep the taxonomy that names the file, and lose the file.
+    with suppress(OSError), ExitStack() as stack:  # Windows cannot sync a folder
+        stack.callback(os.close, descriptor := os.open(folder / STORE, os.O_RDONLY))
+        os.fsync(descriptor)
+    return name
 
 
 def stored(folder: Path, name: str) -> Path:
@@ -51,10 +55,13 @@ def refusing_faults(folder: Path) -> Iterator[None]:
 
 
 def check_writable(folder: Path) -> None:
-    """Fail before the work is done, and create nothing."""
+    """Fail before the work is done, and leave nothing behind."""
     with refusing_faults(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        TemporaryFile(dir=nearest).close()
+        # On Windows, `TemporaryFile` takes a denial for a clash of names, and tries on and on.
+        probe = nearest / f"{UNFINISHED}{token_hex(8)}"
+        probe.touch()
+        probe.unlink(missing_ok=True)
 
 
 @contextmanager

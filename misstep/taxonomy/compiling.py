@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 REPORT_SECONDS = 10
 
 
-class _Compilation(Listener):  # type: ignore[misc]
+class _Compilation(Listener):
     """Numba calls it only for a function that is not in the cache."""
 
     def __init__(self) -> None:
