@@ -35,8 +35,8 @@ def principal_axes(vectors: Floats, count: int) -> Floats:
     return np.ascontiguousarray(axes)
 
 
-def softmax(scores: Floats) -> Floats:
-    """Along the last axis. scipy's would add a third of a second to every `label`."""
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    chances: Floats = odds / odds.sum(axis=-1, keepdims=True)
+def softmax(scores: Floats, axis: int = -1) -> Floats:
+    """scipy's would add a third of a second to every `label`."""
+    odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    chances: Floats = odds / odds.sum(axis=axis, keepdims=True)
     return chances

@@ -32,21 +32,22 @@ def settle(vectors: Floats, asked: Floats, sharpness: float) -> Ints:
     least = least_share(len(asked))
 
     def scores(rows: Floats, sharpness: float) -> Floats:
-        nearness = rows @ cores.T - (cores**2).sum(axis=1) / 2
-        return np.asarray(sharpness * nearness + np.log(shares), np.float32)
+        """A column for each row: NumPy sums across a few long arrays faster than many short."""
+        prior = np.log(shares) - sharpness * (cores**2).sum(axis=1) / 2
+        return np.asarray((sharpness * cores) @ rows.T + prior[:, None], np.float32)
 
     for number in range(1, ROUNDS + 1):
         # Starting sharp and easing off, cores meet in much the same order from any start.
         current = sharpness * (1 + EXTRA_SHARPNESS * max(0, 1 - 1.5 * number / ROUNDS))
-        pulls = softmax(scores(vectors, current)) + np.float32(1e-12)
-        shares = pulls.mean(axis=0)
-        cores = pulls.T @ vectors / pulls.sum(axis=0)[:, None]
+        pulls = softmax(scores(vectors, current), axis=0) + np.float32(1e-12)
+        shares = pulls.mean(axis=1)
+        cores = pulls @ vectors / (len(vectors) * shares[:, None])
         if number % 3 == 0:
             shares = _pooled(cores, shares, current)
             # A small core gets time to gather rows before it is judged.
             kept = shares >= min(least * min(1, 2 * number / ROUNDS), shares.max())
             cores, shares = cores[kept], shares[kept]
-    nearest: Ints = scores(asked, sharpness).argmax(axis=1)
+    nearest: Ints = scores(asked, sharpness).argmax(axis=0)
     return nearest
 
 
