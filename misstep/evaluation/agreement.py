@@ -4,6 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+import polars as pl
+
+from misstep.schema.arrays import Ints
 from misstep.schema.errors import MisstepError
 
 
@@ -22,15 +26,23 @@ def is_scored(gold: str | None) -> bool:
 
 def agreement(found: Sequence[str | None], gold: Sequence[str | None]) -> Agreement:
     """Rows with no found category form one more group, so leaving rows out gains nothing."""
-    from sklearn.metrics import adjusted_mutual_info_score
-
     pairs = [(f, str(g)) for f, g in zip(found, gold, strict=True) if is_scored(g)]
     if not pairs:
         raise MisstepError("No row has a single gold label, so there is nothing to score.")
     confusion: dict[str | None, dict[str, int]] = {}
     for (group, label), count in Counter(pairs).most_common():
         confusion.setdefault(group, {})[label] = count
-    codes = {group: code for code, group in enumerate(confusion)}
-    ami = adjusted_mutual_info_score([g for _, g in pairs], [codes[f] for f, _ in pairs])
-    purity = sum(max(labels.values()) for labels in confusion.values()) / len(pairs)
-    return Agreement(float(ami), purity, confusion, len(pairs))
+    groups, labels = (numbered(side) for side in zip(*pairs, strict=True))
+    return Agreement(**coded_agreement(groups, labels), confusion=confusion, rows=len(pairs))
+
+
+def numbered(labels: Sequence[str | None]) -> Ints:
+    return pl.Series(labels, dtype=pl.String).rank("dense").fill_null(0).to_numpy().astype(np.int64)
+
+
+def coded_agreement(found: Ints, gold: Ints) -> dict[str, float]:
+    """The two scores, for labels that are `numbered` once and resampled many times."""
+    from sklearn.metrics.cluster import adjusted_mutual_info_score, contingency_matrix
+
+    purity = contingency_matrix(gold, found, sparse=True).max(axis=0).sum() / len(gold)
+    return {"ami": float(adjusted_mutual_info_score(gold, found)), "purity": float(purity)}

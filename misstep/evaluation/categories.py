@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from misstep.corpus.tables import name_key
 from misstep.corpus.trace_fields import Names, text_of
 from misstep.corpus.trace_labels import category_of, has_column
-from misstep.evaluation.agreement import agreement, is_scored
+from misstep.evaluation.agreement import agreement, coded_agreement, is_scored, numbered
 from misstep.evaluation.bootstrap import Bootstrap
 from misstep.evaluation.pairing import NOTHING, Pair
 from misstep.evaluation.results import Evaluation
@@ -47,16 +49,16 @@ def compare(pairs: Sequence[Pair], gold_column: str | None) -> list[Comparison]:
 def score_categories(rows: Sequence[Comparison], bootstrap: Bootstrap) -> Evaluation:
     if not any(row.category for row in rows):
         raise MisstepError("No prediction for a gold row has a `category`.")
-    same_names = any(row.agrees for row in rows)
+    categories, labels = [row.category for row in rows], [row.gold for row in rows]
+    found, given = numbered(categories), numbered(labels)
+    agrees = np.array([row.agrees for row in rows])
 
     def measure(chosen: Ints) -> dict[str, float]:
-        sample = [rows[i] for i in chosen]
-        found = agreement([row.category for row in sample], [row.gold for row in sample])
-        same = {"same_label": sum(r.agrees for r in sample) / len(sample)} if same_names else {}
-        return {"ami": found.ami, "purity": found.purity, **same}
+        same = {"same_label": float(agrees[chosen].mean())} if agrees.any() else {}
+        return coded_agreement(found[chosen], given[chosen]) | same
 
     bootstrap = replace(bootstrap, resamples=min(bootstrap.resamples, MOST_RESAMPLES))
-    whole = agreement([row.category for row in rows], [row.gold for row in rows])
+    whole = agreement(categories, labels)
     confusion = [
         {"category": category, "gold": gold, "rows": count}
         for category, counts in whole.confusion.items()

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 class Discovery:
     taxonomy: Taxonomy  # not yet counted
     labeller: Labeller
-    labels: pl.DataFrame  # of the distinct rows
+    labels: pl.DataFrame  # of the distinct rows, with each `meaning` that was computed
 
 
 def find_taxonomy(rows: pl.DataFrame, settings: Settings, runner: Runner) -> Discovery:
@@ -83,7 +83,7 @@ def find_taxonomy(rows: pl.DataFrame, settings: Settings, runner: Runner) -> Dis
     taxonomy = Taxonomy(
         taxonomy_id=sha256(content).hexdigest()[:16], made=made, families=filed(drafts)
     )
-    return Discovery(taxonomy, labeller, labels.drop("meaning"))
+    return Discovery(taxonomy, labeller, labels)
 
 
 def grow(

@@ -53,7 +53,7 @@ def refit(
 
         labels = every_label(home, before.batches)
         old = fields.select(*KEY, old=labels["category"]).drop_nulls("old")
-        rows = rows.hstack(found.labels["category", "pattern"]).join(
+        rows = rows.hstack(found.labels["category", "pattern", "meaning"]).join(
             old.unique(KEY), KEY, "left", nulls_equal=True, maintain_order="left"
         )
         drafts, centres = _carried_over(before, found, rows)
@@ -71,7 +71,7 @@ def refit(
         labeller = replace(found.labeller, centres=centres, owners=owners_in(after.families))
         after.labeller = keep_labeller(home, labeller)
         after.corrections = _corrections(home, before, labeller)
-        after = relabelled(home, after, afresh(labeller, runner))
+        after = relabelled(home, after, afresh(labeller, runner, rows[*KEY, "meaning"]))
 
         ids = {category.id for category in after.categories}
         summary = (

@@ -13,7 +13,7 @@ from misstep.store.files import keep
 from misstep.store.folder import keep_labels, load_corrections, load_frame
 from misstep.taxonomy.corrections import NO_CORRECTIONS, corrected
 from misstep.taxonomy.labeller import Labeller, owners_in
-from misstep.taxonomy.points import distinct_rows, spread
+from misstep.taxonomy.points import KEY, distinct_rows, spread
 from misstep.taxonomy.seeding import nearest_patterns
 
 Relabel = Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame]  # fields and labels, to labels
@@ -72,9 +72,13 @@ def regrouping(taxonomy: Taxonomy) -> Relabel:
     ).with_columns(runner_up=pl.when(pl.col("runner_up") != pl.col("category")).then("runner_up"))
 
 
-def afresh(labeller: Labeller, runner: Runner) -> Relabel:
+def afresh(labeller: Labeller, runner: Runner, known: pl.DataFrame | None = None) -> Relabel:
+    """`known` has the `meaning` of distinct rows that have been embedded already."""
+
     def relabel(fields: pl.DataFrame, _: pl.DataFrame) -> pl.DataFrame:
         rows = distinct_rows(fields)
+        if known is not None:
+            rows = rows.join(known, KEY, "left", nulls_equal=True, maintain_order="left")
         return spread(fields, rows, label_distinct(rows, labeller, runner).drop("meaning"))
 
     return relabel
