@@ -1,5 +1,7 @@
 """The `misstep` command. Each job is imported only when it is run."""
 
+import atexit
+import gc
 import logging
 import sys
 from importlib.metadata import version
@@ -57,6 +59,9 @@ def _start(
 
 
 def main() -> None:
+    # Searching the libraries' many objects for garbage, as they load and at exit, takes a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     print_utf8()
     try:
         app(prog_name="misstep")

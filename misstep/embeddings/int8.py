@@ -90,6 +90,7 @@ def _layer(weights: Weights) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # batches run side by side instead
+    options.enable_mem_pattern = False  # it would plan, and keep, a block for each shape
     # The fused kernels that it would put in, such as SkipLayerNormalization, are slower on a CPU.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays.values()]

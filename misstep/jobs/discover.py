@@ -99,6 +99,7 @@ def discover_in(corpus: Corpus, settings: Settings, folder: Path | None, runner:
     check_options(settings.report, corpus.table)
     rows = distinct_rows(corpus.fields)
     found = find_taxonomy(rows, settings, runner)
+    found.labels.drop_in_place("meaning")  # half a gigabyte, at a million rows
     labelled = labelled_batch(corpus, rows, found.labels, found.taxonomy.version)
     taxonomy = counted(found.taxonomy, labelled.labels)
     notes = (*corpus.notes, *taxonomy.made.warnings)
