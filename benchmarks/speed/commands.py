@@ -84,7 +84,7 @@ def afresh() -> None:
 
 def main(corpora: Path, sizes: Annotated[list[int] | None, typer.Argument()] = None) -> None:
     real = real_rows(corpora)
-    for size in sizes or [2_000, 100_000]:
+    for size in sizes or [2_000, 30_000]:
         print(f"\n| {size:,} rows | Command | Function |\n| --- | --- | --- |")
         with TemporaryDirectory() as work, chdir(work):
             found = prepare(of_size(real, size + BATCH_ROWS))

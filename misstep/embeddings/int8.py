@@ -47,7 +47,7 @@ class Int8Backend:
         self._layers = [_layer(_under(f"encoder.layer.{n}.", weights)) for n in range(depth)]
 
     def __call__(self, texts: Sequence[str]) -> Floats:
-        ids = [self._tokenizer.encode(text).ids for text in texts]
+        ids = [tokens.ids for tokens in self._tokenizer.encode_batch_fast(list(texts))]
         batches = list(_batches([len(row) for row in ids]))
         with ThreadPoolExecutor(cpu_count()) as pool:
             found = pool.map(self._embed, (np.array([ids[at] for at in rows]) for rows in batches))

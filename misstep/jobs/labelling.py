@@ -16,7 +16,7 @@ from misstep.taxonomy.points import KEY, Points, spread
 
 log = logging.getLogger(__name__)
 
-EMBED_SHARD = 1_000
+EMBED_SHARD = 2_500
 LABEL_SHARD = 10_000
 
 
