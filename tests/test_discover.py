@@ -36,6 +36,14 @@ def test_graces_eight_kinds_come_out_under_their_ids(grace):
     assert named == set(grace["gold_category"])  # and no kind that the rows do not have
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_no_category_is_a_remnant_of_a_row_or_two(grace, seed):
+    rows = grace.sample(fraction=1, shuffle=True, seed=seed)
+    rows = rows.filter(pl.col("gold_category") != "contradiction")[70:]
+    found = misstep.discover(rows["explanation", "dataset"])
+    assert min(category.count for category in found.taxonomy.categories) >= 3
+
+
 def test_every_category_is_described_and_counted(example, example_result):
     categories, labels = example_result.taxonomy.categories, example_result.labels
     assert 5 <= len(categories) <= 15

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from misstep.schema.arrays import Floats, Ints, group_means, renumbered, unit
+from misstep.schema.arrays import Floats, Ints, Words, group_means, renumbered, unit
 from misstep.taxonomy.catalogue import KindVectors
 from misstep.taxonomy.merging import merge_cores
 from misstep.taxonomy.points import Points
-from misstep.taxonomy.settling import condensed
+from misstep.taxonomy.settling import condensed, least_share
 from misstep.taxonomy.splitting import by_meaning, split_mixed
 from misstep.taxonomy.vocabulary import fault_matrix
 from misstep.taxonomy.voting import voted_cores
@@ -18,6 +18,7 @@ SHARPNESSES = (16.0, 20.0, 32.0, 128.0)
 FEW_CATEGORIES = 5
 SIZE_POWER = 0.15
 REPEATED_SHARE = 0.05
+LEAST_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -52,5 +53,15 @@ def _cores(
     directions = unit(group_means(points.vectors, cores))
     # A small core's direction is shortened, or it would take the outskirts of the large ones.
     directions *= ((np.bincount(cores) / np.bincount(cores).max()) ** SIZE_POWER)[:, None]
-    used, nearest = points.nearest(directions, points.tracks_of(cores))
-    return directions[used], nearest
+    return _without_remnants(points, directions, points.tracks_of(cores))
+
+
+def _without_remnants(points: Points, directions: Floats, tracks: Words) -> tuple[Floats, Ints]:
+    """A core that wins only a row or two is dropped, unless it is the largest of its track."""
+    used, nearest = points.nearest(directions, tracks)
+    sizes = np.bincount(nearest, points.rows["copies"].to_numpy())
+    largest = np.where(tracks[used] == tracks[used, None], sizes, 0).max(axis=1)
+    least = min(LEAST_ROWS, least_share(len(points)) * len(points))
+    kept = used[sizes >= np.minimum(least, largest)]
+    used, nearest = points.nearest(directions[kept], tracks[kept])
+    return directions[kept[used]], nearest
