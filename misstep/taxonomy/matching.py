@@ -34,6 +34,11 @@ class Match:
         """A mixed bag's mean can lie near a kind that few of its rows have, so both must agree."""
         return self.cosine >= STRONG_COSINE and self.share >= STRONG_SHARE
 
+    @property
+    def sure_cause(self) -> bool:
+        """Rows that add that the error spreads may still be about any mistake."""
+        return self.strong and self.kind != INHERITED
+
 
 def match_kind(meanings: Floats, kinds: KindVectors) -> Match:
     meanings, (ids, vectors) = root_causes(meanings, kinds), kinds.mistakes

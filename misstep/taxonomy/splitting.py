@@ -7,7 +7,7 @@ import numpy as np
 
 from misstep.schema.arrays import Bools, Floats, Ints, group_means, renumbered, unit
 from misstep.taxonomy.catalogue import KindVectors
-from misstep.taxonomy.matching import INHERITED, broadest, match_kind
+from misstep.taxonomy.matching import broadest, match_kind
 from misstep.taxonomy.points import Points
 
 LEAST_ROWS = 8
@@ -26,9 +26,7 @@ def split_mixed(meanings: Floats, cores: Ints, kinds: KindVectors) -> Ints:
         side = _halves(meanings[rows])
         for half in (half for half in (rows[side], rows[~side]) if len(half) >= least):
             match = match_kind(meanings[half], kinds)
-            # Rows that add that the error spreads are still about their core's mistake.
-            other = broadest(match.kind) not in (kind, INHERITED)
-            if match.strong and match.share >= CLEAR_SHARE and other:
+            if match.sure_cause and match.share >= CLEAR_SHARE and broadest(match.kind) != kind:
                 yield half
             else:
                 yield from strays(half, kind, depth - 1)
@@ -44,7 +42,7 @@ def split_mixed(meanings: Floats, cores: Ints, kinds: KindVectors) -> Ints:
 def by_meaning(points: Points, cores: Ints, kinds: KindVectors) -> Ints:
     """Opposites share their words. So between two cores of sure kinds, meaning alone decides."""
     matches = [match_kind(points.meanings[cores == core], kinds) for core in np.unique(cores)]
-    sure = np.array([match.strong and match.kind != INHERITED for match in matches])
+    sure = np.array([match.sure_cause for match in matches])
     centres = unit(group_means(points.meanings, cores))
     used, at = replace(points, vectors=points.meanings).nearest(centres, points.tracks_of(cores))
     return np.where(sure[cores] & sure[used[at]], used[at], cores)
