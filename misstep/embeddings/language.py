@@ -1,31 +1,31 @@
 """Which explanations an English encoder cannot read."""
 
+import eldc
 import polars as pl
 
-# Words that are frequent in their own languages, and rare in the others and in formulas.
-ENGLISH = (
-    "the is of and to not that it was for with this are be but from by which does has have its "
-    "should than only when what there they instead because into without or at"
-)
-OTHER_LATIN = (
-    "der das und nicht ist wird ein eine den dem dass zu mit von sich auf aber im "  # German
-    "el los las que una del por para pero se es en la lo al "  # Spanish
-    "le les des est pas une du dans qui alors il et au sur ne "  # French
-    "não uma da os em com foi é che non della di è gli nel "  # Portuguese, Italian
-    "het een niet van dat zijn och att inte är det ikke og "  # Dutch, Nordic
-    "nie się jest że na je bir bu için değil yang dan tidak ini không của là"
-)
+# A name says nothing of the language of the sentence around it.
+NAME = r"\s[\p{Lu}&&\p{Latin}]\p{Ll}[\p{Latin}'’-]*"
+# Greek letters are left out, as formulas are full of them.
+OTHER_SCRIPT = r"[\p{L}--[\p{Latin}\p{Greek}\p{Common}]]"
+# A text is foreign only if English scores less than this share of the likeliest language's score.
+ENGLISH_SHARE = 2 / 3
 
 
 def not_english(texts: pl.Series) -> pl.Series:
-    """True for a text mostly in another script, or with the small words of another language."""
-    lower = texts.str.to_lowercase()
+    """True only where it is sure. A text that is too short to tell counts as English."""
+    eldc.init()
+    detector = eldc.instance()
+    detector.set_scores(eldc.MAX_SCORES)
 
-    def count(words: str) -> pl.Series:
-        return lower.str.count_matches(rf"\b({'|'.join(words.split())})\b")
+    def foreign(text: str) -> bool:
+        found = detector.detect_details(text)
+        return bool(
+            found.reliable
+            and found.scores.get("en", 0) < ENGLISH_SHARE * found.scores[found.language]
+        )
 
-    # Greek letters stand alone in formulas, so they count only in runs.
-    foreign = texts.str.count_matches(r"[\p{L}--[\p{Latin}\p{Greek}\p{Common}]]|\p{Greek}{3}")
-    latin_words = texts.str.count_matches(r"\p{Latin}{2,}")
-    english = count(ENGLISH)
-    return (foreign > 2 * latin_words) | (count(OTHER_LATIN) > english + 1)
+    texts = texts.cast(pl.String).fill_null("")
+    detected = pl.Series(map(foreign, texts.str.replace_all(NAME, " ")), dtype=pl.Boolean)
+    # The detector knows 60 languages, but not every script.
+    other_script = texts.str.count_matches(OTHER_SCRIPT) > 2 * texts.str.count_matches(r"\p{Latin}")
+    return detected | other_script

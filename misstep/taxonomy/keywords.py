@@ -9,12 +9,19 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
-from misstep.embeddings.language import OTHER_LATIN
 from misstep.embeddings.terms import UNSPACED
 from misstep.schema.arrays import Bools, Ints
 
 LONGEST, LONGEST_UNSPACED = 3, 4  # words; characters
 PARTICLES = list("的了是在这个一和与就都也所以のはをにがでと")
+OTHER_LATIN = (
+    "der das und nicht ist wird ein eine den dem dass zu mit von sich auf aber im "  # German
+    "el los las que una del por para pero se es en la lo al "  # Spanish
+    "le les des est pas une du dans qui alors il et au sur ne "  # French
+    "não uma da os em com foi é che non della di è gli nel "  # Portuguese, Italian
+    "het een niet van dat zijn och att inte är det ikke og "  # Dutch, Nordic
+    "nie się jest że na je bir bu için değil yang dan tidak ini không của là"
+)
 TAIL_CHARS = 600
 # Punctuation and numbers are tokens too, so that no phrase runs across them.
 TOKEN = rf"[{UNSPACED}]|[\p{{L}}\p{{M}}'’_--[{UNSPACED}]]+|\S"
