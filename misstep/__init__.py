@@ -1,7 +1,15 @@
 """Find what kinds of mistake a pile of reasoning critiques describes."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+# These libraries report to their makers unless told not to before they are imported. Every way in
+# runs this file first, and child processes inherit the settings.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # the hub's client and transformers
+os.environ.setdefault("DO_NOT_TRACK", "1")  # Prefect's client
+os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
 
 if TYPE_CHECKING:
     from misstep.evaluation.results import Evaluation as Evaluation

@@ -6,13 +6,16 @@ import platform
 import shutil
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from textwrap import shorten
 from typing import Protocol
 
-from misstep.embeddings.tuning import Tuning, unpack_tuning
+import numpy as np
+
+from misstep.embeddings.tuning import Weights, unpack_tuning
 from misstep.schema.arrays import Floats, unit
 from misstep.schema.errors import MisstepError
 
@@ -51,7 +54,12 @@ class Encoder:
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector for each of one or more texts."""
-        return unit(self._backend()([text[-TAIL_CHARS:] for text in texts]))
+        vectors = self._backend()([text[-TAIL_CHARS:] for text in texts])
+        if not np.isfinite(vectors).all():
+            raise MisstepError(
+                f"The encoder {self.model} gives NaN on {self.device}. Its weights may be damaged."
+            )
+        return unit(vectors)
 
     @property
     def device(self) -> str:
@@ -77,10 +85,11 @@ def choose_encoder(name: str) -> Encoder:
 
 
 def download(model: str, revision: str | None, file: str) -> Path:
-    """A cached file of a pinned revision is returned without any request."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    """A cached file is returned without any request."""
     from huggingface_hub import hf_hub_download
 
+    with suppress(OSError, ValueError):
+        return Path(hf_hub_download(model, file, revision=revision, local_files_only=True))
     try:
         return Path(hf_hub_download(model, file, revision=revision))
     except Exception as error:  # the hub's, its HTTP client's and the disk's share no base class
@@ -89,39 +98,92 @@ def download(model: str, revision: str | None, file: str) -> Path:
 
 @lru_cache(maxsize=2)
 def _load(encoder: Encoder, device: str | None) -> Backend:
-    devices = device.split(",") if device else _accelerators() or ["cpu"]
+    if device and device != "cpu":
+        devices = device.split(",")
+        for name in devices:
+            if fault := _device_fault(name):
+                raise MisstepError(
+                    f"MISSTEP_DEVICE names {name}, which PyTorch cannot use ({fault}). "
+                    "Unset it, or set it to cpu."
+                )
+    else:
+        devices = ["cpu"] if device else _accelerators() or ["cpu"]
     log.info("Loading %s on %s", encoder.model, ", ".join(devices))
-    tuning = unpack_tuning(encoder.tuning) if encoder.tuning else Tuning({}, {})
-    if encoder.tuning and devices == ["cpu"]:
-        from misstep.embeddings.int8 import Int8Backend
-
-        files = ("config.json", "tokenizer.json", "model.safetensors")
-        folders = {download(encoder.model, encoder.revision, file).parent for file in files}
-        return Int8Backend(folders.pop(), tuning.change, WINDOW)
-
-    from misstep.embeddings.torch_backend import TorchBackend
-
+    change: Weights = unpack_tuning(encoder.tuning).change if encoder.tuning else {}
     try:
-        return TorchBackend(encoder.model, encoder.revision, tuning.change, WINDOW, devices)
-    except (OSError, ValueError, RuntimeError) as error:
+        if encoder.tuning and devices == ["cpu"]:
+            from misstep.embeddings.int8 import Int8Backend
+
+            files = ("config.json", "tokenizer.json", "model.safetensors")
+            folders = {download(encoder.model, encoder.revision, file).parent for file in files}
+            return Int8Backend(folders.pop(), change, WINDOW)
+
+        from misstep.embeddings.torch_backend import TorchBackend
+
+        return TorchBackend(encoder.model, encoder.revision, change, WINDOW, devices)
+    except MisstepError:
+        raise
+    except Exception as error:  # safetensors, tokenizers and torch each have their own
+        # A card that passes the trial may still lack the memory for the model.
+        if not device and devices != ["cpu"] and isinstance(error, RuntimeError):
+            log.warning("The GPU cannot hold the encoder (%s). Using the CPU.", _cause(error))
+            return _load(encoder, "cpu")
         raise _unavailable(encoder.model, error) from error
 
 
 def _accelerators() -> list[str]:
     """Importing torch takes seconds, so it is asked only where a GPU is plausible."""
-    apple_silicon = (platform.system(), platform.machine()) == ("Darwin", "arm64")
-    if not apple_silicon and not shutil.which("nvidia-smi"):
-        return []
-    import torch
+    if (platform.system(), platform.machine()) == ("Darwin", "arm64"):
+        cards = ["mps"]
+    elif shutil.which("nvidia-smi"):
+        count = 0
+        with suppress(ImportError, OSError):  # the trial of the first card reports it
+            import torch
 
-    if torch.backends.mps.is_available():
-        return ["mps"]
-    return [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+            # This counts cards that are too old for torch too, and a CPU build counts none.
+            count = torch.cuda.device_count()
+        cards = [f"cuda:{number}" for number in range(max(count, 1))]
+    else:
+        return []
+    faults = {card: _device_fault(card) for card in cards}
+    usable = [card for card in cards if not faults[card]]
+    for card in cards:
+        if faults[card]:
+            instead = ", ".join(usable) or "the CPU"
+            log.warning("PyTorch cannot use %s (%s). Using %s.", card, faults[card], instead)
+    return usable
+
+
+def _device_fault(device: str) -> str | None:
+    """Only running a kernel shows that the build, the driver and the card suit each other."""
+    try:
+        import torch
+
+        ones = torch.ones(2, 2, device=device)
+        (ones @ ones).sum().item()
+    except Exception as error:  # even AssertionError, from a CPU build
+        return _cause(error)
+    return None
 
 
 def _unavailable(model: str, error: Exception) -> MisstepError:
-    cause = shorten(str(error).strip().partition("\n")[0], 160)
-    return MisstepError(
-        f"The encoder {model} could not be loaded ({cause}). Its first use needs a connection to "
-        "huggingface.co. A new taxonomy can instead take a local folder as --encoder."
+    from huggingface_hub.errors import (
+        HFValidationError,
+        LocalEntryNotFoundError,
+        RepositoryNotFoundError,
     )
+
+    remedy = ""
+    for link in (error, error.__cause__):  # transformers wraps the hub's errors
+        if isinstance(link, LocalEntryNotFoundError):
+            remedy = (
+                " Its first use needs a connection to huggingface.co. A new taxonomy can instead "
+                "take a local folder as --encoder."
+            )
+        elif isinstance(link, RepositoryNotFoundError | HFValidationError):
+            remedy = " It is neither a folder nor a model that you can read on huggingface.co."
+    return MisstepError(f"The encoder {model} could not be loaded ({_cause(error)}).{remedy}")
+
+
+def _cause(error: Exception) -> str:
+    return shorten(str(error).strip().partition("\n")[0], 160) or type(error).__name__

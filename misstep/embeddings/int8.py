@@ -42,7 +42,7 @@ class Int8Backend:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(window, direction="left")
 
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # in case it was imported before misstep
         depth = json.loads((folder / "config.json").read_bytes())["num_hidden_layers"]
         self._layers = [_layer(_under(f"encoder.layer.{n}.", weights)) for n in range(depth)]
 

@@ -1,17 +1,27 @@
 """sentence-transformers: the back end for GPUs, and for any model that the user names."""
 
+import logging
+import os
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from huggingface_hub import try_to_load_from_cache
 from sentence_transformers import SentenceTransformer
 
 from misstep.embeddings.tuning import Weights
 from misstep.schema.arrays import Floats
 
+log = logging.getLogger(__name__)
+
 BATCH_ROWS = {"cpu": 32, "mps": 128, "cuda": 1024}
+FULL_PRECISION = {"cpu"}  # half precision would be slower there
 
 
 class TorchBackend:
@@ -21,14 +31,29 @@ class TorchBackend:
         self, model: str, revision: str | None, change: Weights, window: int, devices: list[str]
     ) -> None:
         kind = torch.device(devices[0]).type
-        self.device = f"{', '.join(devices)} ({'float32' if kind == 'cpu' else 'float16'})"
         self.batch_rows = BATCH_ROWS.get(kind, BATCH_ROWS["cpu"])
-        self.copies = []
-        for device in devices:
-            copy = load_model(model, revision, change, window)
-            self.copies.append((copy if kind == "cpu" else copy.half()).to(device))
+        self._load_model = partial(load_model, model, revision, change, window)
+        self._devices = devices
+        self._lock = threading.Lock()
+        self._place("float32" if kind in FULL_PRECISION else "float16")
 
     def __call__(self, texts: Sequence[str]) -> Floats:
+        with self._lock:
+            vectors = self._spread(texts)
+            if self._precision == "float16" and not np.isfinite(vectors).all():
+                log.warning("The encoder overflows in half precision. Using float32 instead.")
+                self._place("float32")
+                vectors = self._spread(texts)
+            return vectors
+
+    def _place(self, precision: str) -> None:
+        """The model is read afresh, as weights that were rounded to float16 cannot be restored."""
+        dtype = getattr(torch, precision)
+        self.copies = [self._load_model().to(device, dtype) for device in self._devices]
+        self._precision = precision
+        self.device = f"{', '.join(self._devices)} ({precision})"
+
+    def _spread(self, texts: Sequence[str]) -> Floats:
         share = -(-len(texts) // len(self.copies))
         shares = [texts[start : start + share] for start in range(0, len(texts), share)]
         with ThreadPoolExecutor(len(shares)) as pool:
@@ -54,9 +79,7 @@ class TorchBackend:
 
 def load_model(model: str, revision: str | None, change: Weights, window: int) -> Any:
     """In full precision, on the CPU, keeping the end of a long text."""
-    loaded = SentenceTransformer(
-        model, revision=revision, device="cpu", model_kwargs={"dtype": torch.float32}
-    )
+    loaded = _cached_first(model, revision)
     if change:
         loaded.max_seq_length = window
         weights = dict(loaded.transformers_model.named_parameters())
@@ -65,3 +88,22 @@ def load_model(model: str, revision: str | None, change: Weights, window: int) -
                 weights[name] += torch.from_numpy(difference)
     loaded.tokenizer.truncation_side = "left"
     return loaded
+
+
+def _cached_first(model: str, revision: str | None) -> Any:
+    """Left to itself, sentence-transformers asks the hub even about a model that it has."""
+    load = partial(
+        SentenceTransformer,
+        model,
+        revision=revision,
+        device="cpu",
+        model_kwargs={"dtype": torch.float32},
+    )
+    if Path(model).is_dir():
+        return load(local_files_only=True)
+    # Unless the hub was once asked for this file, its absence would silently mean mean pooling.
+    cache = os.environ.get("SENTENCE_TRANSFORMERS_HOME")
+    if try_to_load_from_cache(model, "modules.json", cache, revision) is not None:
+        with suppress(OSError, TypeError, ValueError):  # a download that was cut short
+            return load(local_files_only=True)
+    return load()
