@@ -19,7 +19,7 @@ class Request:
     model: str
     system: str
     prompt: str
-    schema: dict[str, Any]
+    schema: dict[str, Any]  # empty if the request has none
     headers: dict[str, str]  # names in lower case
     body: dict[str, Any]
 
@@ -86,13 +86,14 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if anthropic := self.path.endswith("/messages"):
-            system, output = body["system"], body["output_config"]["format"]
+            system, output = body["system"], body.get("output_config", {}).get("format", {})
         else:
-            system, output = body["messages"][0]["content"], body["response_format"]["json_schema"]
+            system = body["messages"][0]["content"]
+            output = body.get("response_format", {}).get("json_schema", {})
         headers = {name.lower(): value for name, value in self.headers.items()}
         prompt = body["messages"][-1]["content"]
         reply = self.server.reply_to(
-            Request(body["model"], system, prompt, output["schema"], headers, body)
+            Request(body["model"], system, prompt, output.get("schema", {}), headers, body)
         )
         if not isinstance(reply, Text | Status):
             reply = Text(json.dumps(reply) if isinstance(reply, dict) else reply)

@@ -6,7 +6,7 @@ import traceback
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from llm_server import Reply, Status, Text, llm_server
+from llm_server import Reply, Request, Status, Text, llm_server
 from pydantic import BaseModel
 
 from misstep.llm import LlmError, connect, providers
@@ -28,6 +28,9 @@ class Name(BaseModel):
         [{"name": "Slip"}],
         [Status(429), Status(503), {"name": "Slip"}],
         ['<think>Hm.</think>\n```json\n{"name": "Slip"}\n```\n'],
+        ['Is it {"name": "Lapse"}? It wrote </think> early.\n</think>\n\n{"name": "Slip"}'],
+        ['{"name": "Slip", "why": "It stops at </think>"}'],
+        [Status(200, '{"error": {"code": 429}}'), {"name": "Slip"}],
     ],
 )
 def test_a_reply_is_typed(provider: str, script: list[Reply]) -> None:
@@ -45,8 +48,20 @@ def test_a_reply_is_typed(provider: str, script: list[Reply]) -> None:
         (None, "invalid"),
         ('{"name": ', "invalid"),
         ({"title": "Slip"}, "invalid"),
-        (Status(200, "<html>"), "invalid"),
-        (Status(200, "{}"), "invalid"),
+        (Status(200, "<html>"), "failed"),
+        (Status(200, "{}"), "failed"),
+        (Status(200, "[]"), "failed"),
+        (Status(200, '{"error": "overloaded"}'), "failed"),
+        (Status(200, '{"error": {"code": 402, "message": "No credit."}}'), "unusable"),
+        (Status(200, '{"error": {"message": "Over the context length."}}'), "too_long"),
+        (Status(200, '{"choices": [{"finish_reason": "error", "message": {}}]}'), "failed"),
+        (Status(400, '{"error": {"code": "content_filter"}}'), "refused"),
+        (Status(403, "Your input was flagged for violence."), "refused"),
+        (Status(403), "unusable"),
+        (Status(400, "API key not valid. Please pass a valid API key."), "unusable"),
+        (Status(400, '{"error": {"code": "unsupported_parameter"}}'), "unusable"),
+        (Status(400, "The input token count (9) exceeds the maximum allowed (8)."), "too_long"),
+        (Status(422, "temperature, max_completion_tokens and schema are all wrong"), "refused"),
         (Text('{"name": "Sl"}', "length"), "cut_off"),
         (Text(None, "refusal"), "refused"),
         (Status(429), "failed"),
@@ -55,7 +70,7 @@ def test_a_reply_is_typed(provider: str, script: list[Reply]) -> None:
         (Status(308), "unusable"),
         (Status(429, '{"error": {"code": "insufficient_quota"}}'), "unusable"),
         (Status(401, f"{KEY[:12]}*** is wrong"), "unusable"),
-        (Status(400, f"bad request\nfrom {KEY}"), "failed"),
+        (Status(400, f"bad request\nfrom {KEY}"), "refused"),
         (Status(400, "the request exceeds the available context size"), "too_long"),
     ],
 )
@@ -68,6 +83,77 @@ def test_a_failure_has_a_cause_and_no_key(
     assert caught.value.kind == kind
     assert "\n" not in str(caught.value)
     assert KEY[:12] not in "".join(traceback.format_exception(caught.value))
+
+
+def test_an_error_inside_a_200_is_quoted() -> None:
+    with llm_server([Status(200)]) as server, pytest.raises(LlmError, match=r"HTTP 200.*scripted"):
+        connect(server.spec()).ask("s", "p", Name)
+
+
+def test_a_reasoning_model_at_a_url_is_asked_in_its_own_terms() -> None:
+    def azure(request: Request) -> Reply:
+        if "max_tokens" in request.body:
+            return Status(400, "'max_tokens' is not supported. Use 'max_completion_tokens'.")
+        if "temperature" in request.body:
+            return Status(400, "Unsupported value: 'temperature' does not support 0.")
+        return {"name": "Slip"}
+
+    with llm_server(azure) as server:
+        llm = connect(server.spec())
+        assert [llm.ask("s", "p", Name, 50).name for _ in range(3)] == ["Slip"] * 3
+    assert len(server.requests) == 2 + 3
+    assert server.requests[-1].body["max_completion_tokens"] == 50
+
+
+def test_one_prompts_refusal_does_not_change_how_the_next_is_asked() -> None:
+    with llm_server([Status(400, "No temperature talk.")] * 2 + [{"name": "Slip"}]) as server:
+        llm = connect(server.spec())
+        with pytest.raises(LlmError):
+            llm.ask("s", "p", Name)
+        llm.ask("s", "p", Name)
+    assert server.requests[-1].body["temperature"] == 0
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "This model's maximum context length is 4096 tokens. However, you requested 4120 tokens.",
+        "'max_tokens' or 'max_completion_tokens' is too large: 4096.",
+    ],
+)
+def test_a_small_context_leaves_the_reply_what_room_there_is(said: str) -> None:
+    def vllm(request: Request) -> Reply:
+        limited = {"max_tokens", "max_completion_tokens"} & set(request.body)
+        return Status(400, said) if limited else {"name": "Slip"}
+
+    with llm_server(vllm) as server:
+        assert connect(server.spec()).ask("s", "p", Name).name == "Slip"
+
+
+@both_providers
+def test_a_schema_that_the_server_refuses_goes_in_the_prompt(provider: str) -> None:
+    refusal = Status(400, "The compiled grammar is too large.")
+    with llm_server(lambda request: refusal if request.schema else {"name": "Slip"}) as server:
+        assert connect(server.spec(provider=provider)).ask("s", "p", Name).name == "Slip"
+    assert '"required": ["name"]' in server.requests[-1].system
+
+
+@both_providers
+@pytest.mark.parametrize("thinking", [None, "<think>Hm", "Hm", 'Hm</think>{"na'])
+def test_a_model_that_thinks_gets_room_to_answer(provider: str, thinking: str | None) -> None:
+    def thinker(request: Request) -> Reply:
+        return {"name": "Slip"} if request.body["max_tokens"] > 9000 else Text(thinking, "length")
+
+    with llm_server(thinker) as server:
+        llm = connect(server.spec(provider=provider))
+        assert [llm.ask("s", "p", Name).name for _ in range(2)] == ["Slip"] * 2
+    assert len(server.requests) == 1 + 2
+
+
+def test_an_answer_that_runs_on_is_not_paid_for_again() -> None:
+    with llm_server([Text('{"name": "Slip', "length")]) as server, pytest.raises(LlmError):
+        connect(server.spec()).ask("s", "p", Name)
+    assert len(server.requests) == 1
 
 
 @both_providers
@@ -113,16 +199,21 @@ def test_a_prompt_that_the_server_cut_is_reported() -> None:
         assert llm.ask("s", "word " * 1500, Name)
         with pytest.raises(LlmError, match="cut the prompt"):
             llm.ask("s", "word " * 3000, Name)
+        with pytest.raises(LlmError, match="cut the prompt"):
+            llm.ask("s", "miscalculated " * 1500, Name)
 
 
 @both_providers
 def test_a_providers_key_goes_only_to_that_provider(
     provider: str, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    for variable in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "ANTHROPIC_API_KEY"):
+    for variable in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "ANTHROPIC_API_KEY"):
         monkeypatch.setenv(variable, KEY)
     monkeypatch.setenv("MISSTEP_LLM_API_KEY", "for-the-url")
-    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", f"Authorization: Bearer {KEY}")
+    names = ("Authorization", "X-Api-Key", "X-Team-Secret", "User-Agent")
+    monkeypatch.setenv(
+        f"{provider.upper()}_CUSTOM_HEADERS", "\n".join(f"{n}: {KEY}" for n in names)
+    )
     with llm_server([{"name": "Slip"}]) as server:
         monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.url)
         connect(server.spec(provider=provider)).ask("s", "p", Name)

@@ -2,32 +2,21 @@
 
 import math
 import os
-import re
-from typing import Protocol, TypeVar
+from dataclasses import replace
+from typing import Protocol
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from misstep.llm.errors import Failure, LlmError
-from misstep.llm.providers import Completion, anthropic_sender, openai_sender
+from misstep.llm.providers import STATUS_SENT, Completion, Request, anthropic_sender, openai_sender
+from misstep.llm.refusals import failure_of, plainer
+from misstep.llm.replies import Reply, check_completion, parse_reply, thought_to_the_limit
 from misstep.llm.spec import Access, parse_spec, read_key
 from misstep.schema.errors import MisstepError
 
-Reply = TypeVar("Reply", bound=BaseModel)
-
-MAX_TOKENS = 4096  # a reasoning model's thinking counts too
+MAX_TOKENS = 4096
+THINKING_TOKENS = 16_000
 TIMEOUT_VARIABLE = "MISSTEP_LLM_TIMEOUT"
-SMALLEST_CONTEXT = 1000  # a smaller token count than this is made up, not a sign of cutting
-
-BAD_STOPS: dict[str | None, tuple[str, Failure]] = {
-    **dict.fromkeys(["length", "max_tokens"], ("the reply was cut off", "cut_off")),
-    **dict.fromkeys(["refusal", "content_filter"], ("the model refused", "refused")),
-    "model_context_window_exceeded": ("the model's context ran out", "too_long"),
-    "schema_enforcement_failed": ("the reply does not fit the schema", "invalid"),
-}
-TOO_LONG = re.compile(r"(?i)context[ _](length|size|window)|too long|maximum (model )?length")
-NO_CREDIT = re.compile("insufficient_quota|credit balance is too low")
-# What models put around JSON when the server does not enforce the schema.
-WRAPPING = re.compile(r"(?s)^\s*(<think>.*?</think>\s*)?(```(json)?)?|```\s*$")
 
 
 class Llm(Protocol):
@@ -41,10 +30,13 @@ class Llm(Protocol):
         """A validated reply, or `LlmError`. Threads may share one `Llm`."""
 
 
-def connect(spec: str) -> Llm:
-    """Check the spec and find its key. No request is made."""
+def connect(spec: str, thinking_tokens: int = THINKING_TOKENS) -> Llm:
+    """Check the spec and find its key. No request is made.
+
+    Once a model has spent all of `max_tokens` on thinking, it gets `thinking_tokens` more.
+    """
     parsed = parse_spec(spec)
-    return _Endpoint(Access(parsed, read_key(parsed), _timeout()))
+    return _Endpoint(Access(parsed, read_key(parsed), _timeout()), thinking_tokens)
 
 
 def _timeout() -> float:
@@ -57,25 +49,59 @@ def _timeout() -> float:
 
 
 class _Endpoint:
-    def __init__(self, access: Access) -> None:
+    """It learns from the server's replies which options the model takes, and whether it thinks."""
+
+    def __init__(self, access: Access, thinking_tokens: int) -> None:
         self.name = access.spec.name
         self._access = access
         sender = anthropic_sender if access.spec.provider == "anthropic" else openai_sender
         self._send = sender(access)
+        self._thinking_tokens, self._thinks = thinking_tokens, False
+        # Other servers expect the two options that OpenAI's reasoning models reject.
+        self._options: tuple[str, float | None] = (
+            ("max_tokens", 0) if access.spec.url else ("max_completion_tokens", None)
+        )
 
     def ask(
         self, system: str, prompt: str, reply: type[Reply], max_tokens: int = MAX_TOKENS
     ) -> Reply:
         try:
-            completion = self._send(system, prompt, reply, max_tokens)
-            _check(completion, words_sent=len(system.split()) + len(prompt.split()))
-            return reply.model_validate_json(WRAPPING.sub("", self._hide_key(completion.text)))
+            completion = self._complete_with_room(Request(system, prompt, reply, max_tokens))
+            check_completion(completion, f"{system} {prompt}", self._access.spec.provider)
+            return parse_reply(self._hide_key(completion.text), reply)
         # The SDKs do not validate responses, so a strange server can raise anything in them.
         except Exception as error:
             cause, kind = self._explain(error)
         # Raised out here, it keeps no link to the SDK's error, which holds the key.
         line = " ".join(self._hide_key(cause).split())
         raise LlmError("".join(filter(str.isprintable, line))[:300], kind)
+
+    def _complete_with_room(self, request: Request) -> Completion:
+        if not self._thinks:
+            completion = self._complete(request)
+            if not (self._thinking_tokens and thought_to_the_limit(completion)):
+                return completion
+            self._thinks = True
+        room = (request.max_tokens or 0) + self._thinking_tokens
+        return self._complete(replace(request, max_tokens=room))
+
+    def _complete(self, request: Request) -> Completion:
+        """Each turn of the loop drops an option, so it ends. A refused request costs nothing."""
+        limit_name, temperature = self._options
+        request = replace(request, limit_name=limit_name, temperature=temperature)
+        while True:
+            try:
+                completion = self._send(request)
+            except Exception as error:
+                response = getattr(error, "response", None)
+                if not (
+                    changed := response and plainer(request, response.status_code, response.text)
+                ):
+                    raise
+                request = changed
+            else:
+                self._options = request.limit_name, request.temperature
+                return completion
 
     def _hide_key(self, text: str) -> str:
         key = self._access.key
@@ -95,23 +121,11 @@ class _Endpoint:
             place = ".".join(map(str, first["loc"])) or "it"
             return f"the reply is invalid ({place}: {first['msg']})", "invalid"
         if (response := getattr(error, "response", None)) is None:
-            return "the server's response is not a chat completion", "invalid"
+            return "the server's response is not a chat completion", "failed"
         status, said = response.status_code, response.text
         if status == 401:  # the server's own message may quote part of the key
             return f"HTTP 401: check the key in {self._access.spec.key_variable}", "unusable"
-        if status == 413 or (status in (400, 422, 500) and TOO_LONG.search(said)):
-            return f"the prompt is too long for the model: {said}", "too_long"
-        hopeless = status < 400 or status in (402, 403, 404, 405) or NO_CREDIT.search(said)
-        return f"HTTP {status}: {said}", "unusable" if hopeless else "failed"
-
-
-def _check(completion: Completion, words_sent: int) -> None:
-    # Ollama drops what does not fit, and answers as usual. A word is at least one token.
-    if SMALLEST_CONTEXT <= completion.prompt_tokens < words_sent:
-        raise LlmError(
-            f"the server cut the prompt to {completion.prompt_tokens:,} tokens", "too_long"
-        )
-    if completion.stop_reason in BAD_STOPS:
-        raise LlmError(*BAD_STOPS[completion.stop_reason])
-    if not completion.text.strip():
-        raise LlmError("the reply is empty", "invalid")
+        kind = failure_of(status, said)
+        if kind == "too_long":
+            return f"the prompt is too long for the model: {said}", kind
+        return f"HTTP {response.extensions.get(STATUS_SENT, status)}: {said}", kind

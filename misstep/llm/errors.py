@@ -5,6 +5,7 @@ from typing import Literal
 from misstep.schema.errors import MisstepError
 
 # After "unusable" (a bad key, an unknown model, no server) other prompts will fail as well.
+# After "failed" the same prompt may succeed later. The rest are faults of that prompt or its reply.
 Failure = Literal["unusable", "failed", "too_long", "cut_off", "refused", "invalid"]
 
 
