@@ -56,8 +56,8 @@ def test_workers_report_each_run_to_its_own_server(
 ):
     folder = shutil.copytree(example_folder, tmp_path / "taxonomy")
     first, second = tmp_path / "first.jsonl", tmp_path / "second.jsonl"
-    example[:100].write_ndjson(first)
-    example[100:200].write_ndjson(second)
+    example[:100].drop("id").write_ndjson(first)
+    example[100:200].drop("id").write_ndjson(second)
     flow = on_dask(ingest_flow, cluster.scheduler.address)
     assert flow(first, folder).taxonomy.rows == 400
     with own_server() as address, reporting_to(url := f"{address}/api"):

@@ -120,9 +120,7 @@ def test_a_taxonomy_is_overwritten_only_when_asked(example, tmp_path):
     assert {path: path.read_bytes() for path in before} == before
 
     misstep.discover(example.tail(60), tmp_path, overwrite=True)
-    stored = (pl.read_parquet(path) for path in (tmp_path / "store").glob("*.parquet"))
-    texts = {text for table in stored for text in table.get_column("explanation", default=[])}
-    assert texts == set(example["explanation"].tail(60))
+    assert misstep.load(tmp_path).labels["explanation"].equals(example["explanation"].tail(60))
 
 
 def test_someone_elses_file_is_not_overwritten(tmp_path):

@@ -5,11 +5,13 @@ import shutil
 import time
 from unittest.mock import patch
 
+import polars as pl
 import pytest
 from judging import grace, judge, save
 from llm_server import llm_server
 
 import misstep
+from misstep.corpus import files
 from misstep.jobs.inbox import InboxOptions, Rejected, Unsettled, take_inbox
 from misstep.jobs.runner import DIRECT, Runner
 from misstep.store.folder import open_taxonomy
@@ -24,6 +26,12 @@ def inbox(tmp_path):
 @pytest.fixture
 def folder(example_folder, tmp_path):
     return shutil.copytree(example_folder, tmp_path / "taxonomy")
+
+
+@pytest.fixture
+def example(example):
+    """Under ids of their own, or the folder would have these rows already."""
+    return example.with_columns(id="new-" + example["id"])
 
 
 def take(inbox, folder, runner=DIRECT, **options):
@@ -84,11 +92,64 @@ def test_a_file_that_is_being_written_waits(inbox, folder, example):
     assert take(inbox, folder, settle_seconds=3600)["a.jsonl"].rows == 6
 
 
-def test_a_grown_file_replaces_its_batch_and_a_reused_name_does_not(inbox, folder, example):
-    for rows, expected in ((example[:4], [4]), (example[:9], [9]), (example[20:25], [9, 5])):
-        rows.write_ndjson(inbox / "latest.jsonl")
+@pytest.mark.parametrize("dropped", [[], ["id"]])
+def test_a_grown_file_and_a_reused_name_add_only_their_new_rows(inbox, folder, example, dropped):
+    for rows in (example[:4], example[:9], example[:11], example[20:25]):
+        rows.drop(dropped).write_ndjson(inbox / "latest.jsonl")
         take(inbox, folder)
-        assert sizes(folder) == expected
+    assert sizes(folder) == [4, 5, 2, 5]
+
+
+@pytest.mark.parametrize("dropped", [[], ["id"]])
+def test_each_days_file_of_one_name_is_kept(inbox, folder, example, dropped):
+    for day in range(3):
+        texts = [*example["explanation"][20 * day : 20 * day + 20], *[None] * 30]
+        rows = pl.DataFrame({"explanation": texts, "faithful": [False] * 20 + [True] * 30})
+        rows.with_row_index("id").drop(dropped).write_csv(inbox / "annotations.csv")
+        take(inbox, folder)
+    assert sizes(folder) == [50, 50, 50]
+
+
+def test_a_rolling_export_loses_no_row_and_repeats_none(inbox, folder, example):
+    for rows in (example[:70], example[20:90], example[30:90]):
+        rows.write_csv(inbox / "export.csv")
+        (outcome,) = take(inbox, folder).values()
+    assert (outcome.status, sizes(folder)) == ("duplicate", [70, 20])
+    assert take(inbox, folder) == {}
+
+
+def test_a_new_file_with_the_last_ones_size_and_time_is_taken(inbox, folder):
+    for text in ("The sum is wrong.", "The day is wrong."):
+        (inbox / "a.csv").write_text(f"explanation\n{text}\n")
+        os.utime(inbox / "a.csv", (0, 0))
+        take(inbox, folder)
+    assert sizes(folder) == [1, 1]
+
+
+def test_other_columns_read_a_stored_file_again(inbox, folder, example):
+    example[:5].select(comment="step", why="explanation").write_csv(inbox / "a.csv")
+    example[5:8].write_csv(inbox / "b.csv")
+    take(inbox, folder)
+    columns = misstep.Columns(explanation="why")
+    assert list(take(inbox, folder, columns=columns)) == ["a.csv"]
+    assert sizes(folder) == [5, 3]
+    assert (
+        misstep.load(folder).rows.fields["explanation"].tail(8).equals(example["explanation"][:8])
+    )
+    assert take(inbox, folder, columns=columns) == take(inbox, folder) == {}
+
+
+def test_a_file_is_parsed_once(inbox, folder, example):
+    example[:4].write_ndjson(inbox / "a.jsonl")
+    with patch.object(files, "read_json", wraps=files.read_json) as reading:
+        take(inbox, folder)
+    assert (reading.call_count, sizes(folder)) == (1, [4])
+
+
+def test_a_refit_with_other_settings_does_not_stop_the_inbox(inbox, folder, example):
+    example[:4].write_ndjson(inbox / "a.jsonl")
+    assert "not found with --seed 7" in take(inbox, folder, seed=7)["a.jsonl"].notes[-1]
+    assert sizes(folder) == [4]
 
 
 def test_a_fault_that_is_not_the_files_leaves_it_for_the_next_pass(inbox, folder, example):
@@ -133,4 +194,4 @@ def test_raw_traces_are_judged_once_and_then_ingested(inbox, folder):
         assert sizes(folder) == [2]
         save(inbox / "traces.jsonl", traces)
         assert list(take(inbox, folder, judges=[server.spec()])) == ["traces.jsonl"]
-    assert (sizes(folder), len(server.requests)) == ([3], 2)
+    assert (sizes(folder), len(server.requests)) == ([2, 1], 2)

@@ -153,7 +153,7 @@ def test_a_remembered_llm_is_used_only_where_it_was_named(folder, tmp_path, monk
 
 
 def test_a_category_that_rises_is_drift_and_a_changed_mix_is_not(folder, example):
-    maths = misstep.ingest(example.filter(dataset="maths"), folder).drift
+    maths = misstep.ingest(example.filter(dataset="maths").drop("id"), folder).drift
     assert (maths.alarm, maths.mix_changed) == (False, True)
     target = whole(folder).categories[1].id
     rising = labels_in(folder).head(len(example)).filter(category=target)
@@ -189,10 +189,10 @@ def test_a_batch_with_nothing_to_label_is_kept(folder):
     whole(folder)
 
 
-def test_only_the_views_read_earlier_batches(folder, monkeypatch):
+def test_only_the_views_read_earlier_tables_and_labels(folder, monkeypatch):
     before = misstep.ingest(familiar(0, 10), folder).taxonomy
     for batch in before.batches:
-        for name in (batch.table, batch.fields, batch.labels):
+        for name in (batch.table, batch.labels):
             (folder / "store" / name).unlink()
     monkeypatch.setattr("misstep.jobs.ingest.save", lambda *_: None)
     assert misstep.ingest(familiar(10, 10), folder).taxonomy.rows == before.rows + 10

@@ -133,7 +133,7 @@ def test_a_tilde_is_the_home_folder_wherever_a_path_is_taken(
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(home))
     misstep.label(example[:5], "~/taxonomy", "~/labelled")
-    misstep.ingest(example[:5], "~/taxonomy")
+    misstep.ingest(example[:5].drop("id"), "~/taxonomy")
     misstep.report("~/taxonomy", out="~/page.html")
     misstep.export("~/taxonomy", "~/exported")
     misstep.edit("~/taxonomy").sample("~/check.csv")

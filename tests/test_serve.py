@@ -36,7 +36,7 @@ def events(url, folder, name):
 def test_a_schedule_fires_on_a_server_of_its_own(folder, example, tmp_path):
     (inbox := tmp_path / "inbox").mkdir()
     (inbox / "bad.jsonl").write_text("[")
-    example[:20].write_ndjson(inbox / "good.jsonl")
+    example[:20].drop("id").write_ndjson(inbox / "good.jsonl")
     every_few_seconds = "* * * * * */3"
     arguments = ["serve", inbox, "--into", folder, "--cron", every_few_seconds]
     environment = {"PREFECT_HOME": str(tmp_path / "home"), "PREFECT_RUNNER_POLL_FREQUENCY": "1"}
@@ -107,7 +107,7 @@ def test_a_damaged_folder_fails_the_run_and_blames_no_file(
     prefect_client, folder, example, tmp_path
 ):
     (inbox := tmp_path / "inbox").mkdir()
-    example[:5].write_ndjson(inbox / "a.jsonl")
+    example[:5].drop("id").write_ndjson(inbox / "a.jsonl")
     (folder / "store" / open_taxonomy(folder).labeller.view).unlink()
     with pytest.raises(misstep.MisstepError, match=r"next run: a\.jsonl .*missing or damaged"):
         inbox_flow(inbox, folder, InboxOptions(settle_seconds=0))

@@ -12,9 +12,10 @@ import polars as pl
 from misstep.jobs.labelling import counted
 from misstep.reports import build_report
 from misstep.schema.taxonomy import Action, Change, Retired, Taxonomy
-from misstep.store.folder import every_label, load_rows, open_taxonomy, writing_to
-from misstep.store.history import keep_version
-from misstep.store.views import NEXT, publish
+from misstep.store.folder import check_current, every_label, load_rows, open_taxonomy, writing_to
+from misstep.store.history import keep_version, moves_between
+from misstep.store.latest import NEXT
+from misstep.store.views import publish
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,7 @@ def changing(folder: Path) -> Iterator[Taxonomy]:
     open_taxonomy(folder)  # a mistaken path gets no lock file
     with writing_to(folder):
         taxonomy = open_taxonomy(folder)
+        check_current(folder, taxonomy)
         recover(folder, taxonomy)
         yield taxonomy
 
@@ -66,9 +68,7 @@ def next_version(
 ) -> Taxonomy:
     """`after`, whose batches are relabelled already, counted and with the change in its history."""
     labels = every_label(folder, after.batches)
-    moves = pl.DataFrame(
-        {"old": every_label(folder, before.batches)["category"], "new": labels["category"]}
-    )
+    moves = moves_between(folder, before, after)
     change = Change(
         version=before.version + 1,
         date=datetime.date.today(),

@@ -4,10 +4,12 @@ import datetime
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from misstep.corpus import Source, read_corpus
 from misstep.jobs.discovery import find_taxonomy
+from misstep.jobs.export import drop_export
 from misstep.jobs.labelling import counted, labelled_batch
 from misstep.jobs.result import Result
 from misstep.jobs.runner import DIRECT, Runner
@@ -21,8 +23,10 @@ from misstep.store.folder import (
     keep_delivery,
     keep_labeller,
     keep_labels,
+    state_file,
     writing_to,
 )
+from misstep.store.history import keep_overwritten
 from misstep.store.views import publish
 from misstep.taxonomy.points import distinct_rows
 
@@ -73,8 +77,26 @@ def discover(
         with writing_to(folder):
             check_free_for_taxonomy(folder, overwrite)  # another run may have finished meanwhile
             delivery = keep_delivery(folder, corpus, datetime.date.today(), file_names(source))
+            result = _making_way(folder, result)
             runner.run(save_discovery, folder, result, [delivery])
+            if result.taxonomy.overwrote:
+                drop_export(folder)
     return result
+
+
+def _making_way(folder: Path, result: Result) -> Result:
+    """The result, with a record of what it is about to overwrite."""
+    result.taxonomy.overwrote = keep_overwritten(folder)
+    if result.taxonomy.overwrote:
+        note = (
+            f"This replaces the taxonomy in {folder}, and deletes its export. Its batches and "
+            "every version stay in the store, and `misstep edit DIR undo` brings them back."
+        )
+    elif state_file(folder):
+        note = f"The batches that waited in {folder} are not part of this taxonomy."
+    else:
+        return result
+    return replace(result, notes=(*result.notes, note))
 
 
 def check_settings(settings: Settings) -> None:

@@ -14,14 +14,21 @@ from misstep.judges.prompts import question_about
 from misstep.judges.rubric import Choice
 from misstep.reports.guide import annotation_guide
 from misstep.schema.errors import MisstepError
-from misstep.schema.taxonomy import Family, Taxonomy
+from misstep.schema.taxonomy import FAMILY_NAMES, Family, Taxonomy
 from misstep.schema.traces import Step, Trace
 from misstep.store.claims import check_free
-from misstep.store.files import replace_file
+from misstep.store.files import first_present, refusing_faults, replace_file
 from misstep.store.folder import load_rows, open_taxonomy
 from misstep.store.views import labels_table
 
-FORMATS = ("grace", "guide", "prompt", "csv", "jsonl")
+FILES = {
+    "grace": [f"taxonomy_{family}.json" for family in FAMILY_NAMES],
+    "guide": ["annotation_guide.md"],
+    "prompt": ["judge_prompt.txt"],
+    "csv": ["labels.csv"],
+    "jsonl": ["labels.jsonl"],
+}
+FORMATS = tuple(FILES)
 EXPORT = "export"
 GRACE_FIELDS: dict[str, Any] = {
     "id": True,
@@ -42,21 +49,31 @@ def export(
     """Write GRACE track files, an annotation guide, a judge prompt and the labels.
 
     They go to `out`, or else to `export` in the folder, where they replace an earlier export.
-    `formats` chooses among grace, guide, prompt, csv and jsonl. Returns the files written.
+    `formats` chooses among grace, guide, prompt, csv and jsonl. Returns their files.
     """
     formats = [formats] if isinstance(formats, str) else formats or FORMATS
     if unknown := [name for name in formats if name not in FORMATS]:
         raise MisstepError(f"--format is one of {', '.join(FORMATS)}, and not {unknown[0]!r}.")
     home = Path(folder).expanduser()
     target = home / EXPORT if out is None else Path(out).expanduser()
-    contents = _contents(home, formats)
+    # The folder's own export never mixes versions: what else it holds is brought up to date.
+    present = [name for name in FORMATS if out is None and first_present(target, FILES[name])]
+    contents = _contents(home, [*formats, *present])
     check_free(target, contents, overwrite or out is None)
     for name, content in contents.items():
         if content is None:
             (target / name).unlink(missing_ok=True)
         else:
             replace_file(target / name, content)
-    return [target / name for name, content in contents.items() if content is not None]
+    asked = {file for name in formats for file in FILES[name]}
+    return [target / name for name, content in contents.items() if content and name in asked]
+
+
+def drop_export(folder: Path) -> None:
+    """For when the folder comes to hold another taxonomy. Files that are not ours stay."""
+    with refusing_faults(folder):
+        for name in (name for names in FILES.values() for name in names):
+            (folder / EXPORT / name).unlink(missing_ok=True)
 
 
 def _contents(home: Path, formats: Sequence[str]) -> dict[str, bytes | None]:

@@ -2,7 +2,7 @@
 
 import datetime
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,18 +21,18 @@ from misstep.jobs.inbox_files import (
     stamp_of,
     write_ledger,
 )
-from misstep.jobs.ingest import Ingested, ingest
+from misstep.jobs.ingest import Ingested, ingest_corpus
 from misstep.jobs.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus
-from misstep.schema.taxonomy import Delivery, Taxonomy, Waiting
+from misstep.schema.taxonomy import Taxonomy, Waiting
 from misstep.schema.traces import digest
+from misstep.store.claims import check_free_for_batch
 from misstep.store.files import check_writable, locked
-from misstep.store.folder import load_frame, open_state, remembered_columns
+from misstep.store.folder import open_state, remembered_columns
 
 SETTLE_SECONDS = 10.0
 JUDGED = LEDGER.with_name("judged")
-SAME_BATCH = 0.5  # a changed file corrects its batch if it keeps more than this share of it
 
 
 class InboxOptions(BaseModel):
@@ -89,36 +89,37 @@ def take_inbox(
         state = open_state(into)
         held = {None, *(batch.id for batch in state.batches), *state.replaced} if state else {None}
         ledger = [entry for entry in read_ledger(into) if entry.batch in held]
-        given = digest(options.model_dump())[:16]
-        seen = {entry.file for entry in ledger if entry.options in (None, given)}
+        given, columns = digest(options.model_dump())[:16], options.columns or Columns()
+        # Other options may read a rejected file, and other columns any file, differently.
+        seen = {e.file for e in ledger if e.options in (None, given) and e.read_with(columns)}
+        stored = {entry.file for entry in ledger if entry.batch}
         for path, stamp in files_in(inbox).items():
-            if stamp in seen:
+            # Older ledgers have no `changed`, and their files must not be judged again.
+            if stamp in seen or stamp.model_copy(update={"changed": None}) in seen:
                 continue
             outcome: Outcome
             try:
-                outcome = _take(path, stamp, into, ledger, options, runner)
+                outcome = _take(path, stamp, into, options, runner)
             except Exception as error:  # it must not hold up the other files
                 outcome = error
-            yield stamp.name, outcome
+            # A stored file that lacks the columns now named stays as it was read.
+            if not (isinstance(outcome, Rejected) and stamp in stored):
+                yield stamp.name, outcome
             if isinstance(outcome, Ingested):
-                ledger.append(Entry(file=stamp, batch=outcome.batch))
+                ledger.append(Entry(file=stamp, batch=outcome.batch, columns=columns))
             elif isinstance(outcome, Rejected):
-                ledger.append(Entry(file=stamp, reason=outcome.reason, options=given))
+                ledger.append(
+                    Entry(file=stamp, reason=outcome.reason, options=given, columns=columns)
+                )
             else:
                 continue
             write_ledger(into, ledger)
 
 
-def _take(
-    path: Path,
-    stamp: Stamp,
-    into: Path,
-    ledger: Sequence[Entry],
-    options: InboxOptions,
-    runner: Runner,
-) -> Outcome:
+def _take(path: Path, stamp: Stamp, into: Path, options: InboxOptions, runner: Runner) -> Outcome:
     if not has_settled(path, stamp, options.settle_seconds):
         return Unsettled()
+    check_free_for_batch(into)
     source, state = path, open_state(into)
     if options.judges:
         if rejected := runner.run(check_traces, path):
@@ -131,22 +132,25 @@ def _take(
         return Unsettled()
     if isinstance(corpus, Rejected):
         return corpus
-    own = {entry.batch for entry in ledger if entry.file.name == stamp.name}
-    batches = state.batches if state else []
-    replaces = _corrected(corpus, [batch for batch in batches if batch.id in own], into)
-    if corpus.batch in {batch.id for batch in batches}:
-        replaces = None
-    date = datetime.date.fromtimestamp(min(stamp.modified, time.time()))
-    passed_on = {name: value for name, value in options if name not in ("judges", "settle_seconds")}
-    return ingest(
-        source, into, date=None if replaces else date, replaces=replaces, **passed_on, runner=runner
+    return ingest_corpus(
+        corpus,
+        [stamp.name],
+        into,
+        date=datetime.date.fromtimestamp(min(stamp.modified, time.time())),
+        approval=options.approval,
+        llm=options.llm,
+        seed=options.seed,
+        categories=options.categories,
+        encoder=options.encoder,
+        columns=options.columns or Columns(),
+        runner=runner,
     )
 
 
 def check_file(
     path: Path, state: Taxonomy | Waiting | None, options: InboxOptions
 ) -> Corpus | Rejected:
-    """Read apart from `ingest`, whose other errors are no fault of the file."""
+    """Only what goes wrong here is the file's fault."""
     try:
         return read_corpus(
             path,
@@ -172,12 +176,3 @@ def _rejected(path: Path, error: MisstepError) -> Rejected:
     if isinstance(error.__cause__, OSError) and not isinstance(error.__cause__, PermissionError):
         raise error
     return Rejected(printable(str(error).removeprefix(f"{path}: ")))
-
-
-def _corrected(corpus: Corpus, earlier: Sequence[Delivery], into: Path) -> str | None:
-    """A file that grew or was corrected replaces its last batch. A name used again does not."""
-    if not earlier:
-        return None
-    before = load_frame(into, earlier[-1].fields).select("explanation", "step")
-    kept = before.join(corpus.fields, on=before.columns, how="semi", nulls_equal=True)
-    return earlier[-1].id if len(kept) > SAME_BATCH * len(before) else None

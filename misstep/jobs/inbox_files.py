@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from misstep.corpus.sources import HIDDEN_PREFIXES
 from misstep.schema.errors import MisstepError
+from misstep.schema.rows import Columns
 from misstep.store.files import replace_file
 
 # Not in the store: by its absence, `ingest` knows that a folder's files are someone else's.
@@ -26,6 +27,7 @@ class Stamp(BaseModel):
     size: int
     modified: float
     mode: int  # a file may have been refused for its permissions
+    changed: float | None = None  # a copy can bring its size and `modified`, but not this
 
 
 class Entry(BaseModel):
@@ -33,6 +35,10 @@ class Entry(BaseModel):
     batch: str | None = None
     reason: str | None = None  # why it was rejected
     options: str | None = None  # a digest of those it was rejected under; others may read it
+    columns: Columns = Columns()  # those that were named when it was read
+
+    def read_with(self, columns: Columns) -> bool:
+        return self.columns == columns or bool(self.batch and columns == Columns())
 
 
 _ENTRIES = TypeAdapter(list[Entry])
@@ -68,8 +74,13 @@ def stamp_of(path: Path) -> Stamp | None:
     """None for anything but a file that is still there."""
     with suppress(OSError):
         if S_ISREG((stat := path.stat()).st_mode):
-            name = printable(path.name)
-            return Stamp(name=name, size=stat.st_size, modified=stat.st_mtime, mode=stat.st_mode)
+            return Stamp(
+                name=printable(path.name),
+                size=stat.st_size,
+                modified=stat.st_mtime,
+                mode=stat.st_mode,
+                changed=stat.st_ctime,
+            )
     return None
 
 

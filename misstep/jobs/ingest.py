@@ -10,8 +10,9 @@ from typing import Literal
 import polars as pl
 
 from misstep.corpus import Source, read_corpus
-from misstep.jobs.arrivals import is_known, make_room
-from misstep.jobs.changes import recover, save
+from misstep.embeddings.encoder import BASE_MODELS
+from misstep.jobs.arrivals import Duplicate, admit, make_room
+from misstep.jobs.changes import next_version, recover, save
 from misstep.jobs.consulting import consultant_for
 from misstep.jobs.discover import discover_in, file_names, overruled, save_discovery
 from misstep.jobs.growth import adopted, pool_without, pooled, propose
@@ -19,15 +20,15 @@ from misstep.jobs.labelling import counted, label_distinct, labelled_batch
 from misstep.jobs.runner import DIRECT, Runner
 from misstep.reports.drift import Drift, find_drift
 from misstep.reports.options import check_options, overlaid
-from misstep.schema.errors import TooFewRowsError
+from misstep.schema.errors import MisstepError, TooFewRowsError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import Category, Delivery, ReportOptions, Settings, Taxonomy, Waiting
 from misstep.store.claims import check_free_for_batch
 from misstep.store.files import keep
 from misstep.store.folder import (
+    check_current,
     commit,
     every_field,
-    every_label,
     every_table,
     keep_delivery,
     keep_labels,
@@ -66,7 +67,7 @@ class _Request:
     corpus: Corpus
     files: list[str]
     date: datetime.date | None
-    replaces: str | None
+    replaces: Delivery | None
     llm: str | None
     runner: Runner
 
@@ -92,19 +93,77 @@ def ingest(
 
     `replaces` is the id or file name of an earlier batch that this one corrects. With `approval`,
     new categories wait for `edit(into).approve`. The folder remembers `approval`, `llm`, `columns`
-    and `report`. `seed`, `categories` and `encoder` count only while it has no taxonomy.
+    and `report`. Once it has a taxonomy, only `refit` changes `seed`, `categories` or `encoder`.
     """
     folder = Path(into).expanduser()
     check_free_for_batch(folder)
     overruled(Settings(), seed, categories, encoder)  # a bad option is refused before the work
-    remembered = remembered_columns(open_state(folder))
+    state = open_state(folder)
+    if conflict := fit_conflict(state, seed, categories, encoder):
+        raise MisstepError(conflict)
     log.info("Reading")
-    columns = columns or Columns()
+    columns, remembered = columns or Columns(), remembered_columns(state)
     corpus = runner.run(
         read_corpus, source, columns, encoding=encoding, sheet=sheet, remembered=remembered
     )
-    day = date.date() if isinstance(date, datetime.datetime) else date
-    request = _Request(folder, corpus, file_names(source), day, replaces, llm, runner)
+    return ingest_corpus(
+        corpus,
+        file_names(source),
+        folder,
+        date=date.date() if isinstance(date, datetime.datetime) else date,
+        replaces=replaces,
+        approval=approval,
+        llm=llm,
+        seed=seed,
+        categories=categories,
+        encoder=encoder,
+        columns=columns,
+        report=report,
+        runner=runner,
+    )
+
+
+def fit_conflict(
+    state: Taxonomy | Waiting | None, seed: int | None, categories: int | None, encoder: str | None
+) -> str | None:
+    """What to tell a user who asks for other settings than the taxonomy was found with."""
+    if not isinstance(state, Taxonomy):
+        return None
+    made = state.made
+    own_encoder = (name for name, (model, _) in BASE_MODELS.items() if model == made.encoder)
+    options = {
+        "seed": (seed, made.settings.seed),
+        "categories": (categories, made.settings.categories),
+        "encoder": (encoder, made.settings.encoder or next(own_encoder, None)),
+    }
+    asked = " ".join(
+        f"--{name} {given}" for name, (given, used) in options.items() if given not in (None, used)
+    )
+    if not asked:
+        return None
+    return (
+        f"The taxonomy was not found with {asked}, and a batch cannot change that. "
+        f"Run `misstep refit DIR {asked}` first, or leave it out."
+    )
+
+
+def ingest_corpus(
+    corpus: Corpus,
+    files: list[str],
+    folder: Path,
+    *,
+    date: datetime.date | None,
+    replaces: str | None = None,
+    approval: bool | None,
+    llm: str | None,
+    seed: int | None,
+    categories: int | None,
+    encoder: str | None,
+    columns: Columns,
+    report: ReportOptions | None = None,
+    runner: Runner,
+) -> Ingested:
+    """`ingest`, for rows that have been read from `files` with `columns`."""
 
     def remember(settings: Settings) -> list[str]:
         settings.approval = settings.approval if approval is None else approval
@@ -116,22 +175,29 @@ def ingest(
         return ["The totals were those of the earlier rows, so rates are left out."] * outdated
 
     with writing_to(folder):
-        state = open_state(folder) or Waiting(id=corpus.batch, settings=Settings())
+        if state := open_state(folder):
+            check_current(folder, state)
+        state = state or Waiting(id=corpus.batch, settings=Settings())
         if isinstance(state, Taxonomy):
             recover(folder, state)
-        if is_known(state, corpus.batch, replaces):
-            return _outcome("duplicate", request, state, [])
+        arrival = admit(folder, state, corpus, files, replaces, columns != Columns())
+        if isinstance(arrival, Duplicate):
+            request = _Request(folder, corpus, files, date, None, llm, runner)
+            return replace(_outcome("duplicate", request, state, []), batch=arrival.batch)
+        request = _Request(folder, arrival.corpus, files, date, arrival.replaces, llm, runner)
         if isinstance(state, Taxonomy):
-            return _add(request, state, remember(state.made.settings))
+            before = state.model_copy(deep=True)
+            conflict = fit_conflict(state, seed, categories, encoder)  # as after a refit meanwhile
+            notes = [conflict] if conflict else []
+            return _add(request, before, state, notes + remember(state.made.settings))
         state.settings = overruled(state.settings, seed, categories, encoder)
         return _found(request, state, remember(state.settings))
 
 
-def _add(request: _Request, taxonomy: Taxonomy, notes: list[str]) -> Ingested:
+def _add(request: _Request, before: Taxonomy, taxonomy: Taxonomy, notes: list[str]) -> Ingested:
     folder, corpus, runner = request.folder, request.corpus, request.runner
     settings = taxonomy.made.settings
     consultant = consultant_for(taxonomy.taxonomy_id, settings, request.llm, notes)
-    earlier = list(taxonomy.batches)
     place, delivery = _deliver(request, taxonomy)
     labeller, rows = load_labeller(folder, taxonomy), distinct_rows(corpus.fields)
     found = label_distinct(rows, labeller, runner)
@@ -139,11 +205,11 @@ def _add(request: _Request, taxonomy: Taxonomy, notes: list[str]) -> Ingested:
     labels = corrected(corpus.fields, labels, load_corrections(folder, taxonomy), labeller.owners)
 
     if request.replaces:
-        taxonomy.pool = pool_without(folder, taxonomy, earlier[place])
+        taxonomy.pool = pool_without(folder, taxonomy, request.replaces)
     pool = runner.run(pooled, folder, taxonomy, rows, found, labeller)
     taxonomy.batches.insert(place, keep_labels(folder, delivery, corpus.fields, labels))
     if request.replaces:
-        taxonomy = counted(taxonomy, every_label(folder, taxonomy.batches))
+        taxonomy = _replacement(folder, before, taxonomy, place, notes)
     else:
         taxonomy = counted(taxonomy, labels, onward=True)
 
@@ -164,6 +230,24 @@ def _add(request: _Request, taxonomy: Taxonomy, notes: list[str]) -> Ingested:
         new_categories=tuple(c for c in taxonomy.categories if c.id in ids),
         pending=tuple(p.category for p in taxonomy.pending if p.category.id in ids),
     )
+
+
+def _replacement(
+    folder: Path, before: Taxonomy, after: Taxonomy, place: int, notes: list[str]
+) -> Taxonomy:
+    """Rows leave only in a version of their own, which `undo` can take back."""
+    old, new = before.batches[place], after.batches[place]
+    summary = (
+        f"Read batch {new.id} again."
+        if old.id == new.id
+        else f"Replaced batch {old.id} ({old.rows:,} rows) with {new.id} ({new.rows:,} rows)."
+    )
+    notes.append(f"{summary} `misstep edit DIR undo` takes that back.")
+    if place == 0:
+        notes.append("The categories came from the earlier rows. `misstep refit` finds them anew.")
+    after = next_version(folder, before, after, "replace", summary, [])
+    after.history[-1].batch, after.history[-1].withdrawn = new.id, old.id
+    return after
 
 
 def drift_of(folder: Path, taxonomy: Taxonomy, place: int) -> Drift | None:

@@ -3,19 +3,17 @@
 import os
 from pathlib import Path
 
-import polars as pl
 from pydantic import BaseModel, Field
 
 from misstep.jobs.result import Result
 from misstep.schema.taxonomy import Change, Taxonomy
 from misstep.store.folder import (
-    every_label,
     load_corrections,
     load_labeller,
     load_rows,
     open_taxonomy,
 )
-from misstep.store.history import load_version
+from misstep.store.history import load_version, moves_between
 
 COMPARED = {"name", "definition", "annotator_question"}
 
@@ -81,7 +79,8 @@ def diff(folder: str | os.PathLike[str], old: int | None = None, new: int | None
     before = load_version(home, current, max(1, after.version - 1) if old is None else old)
     first, last = sorted((before.version, after.version))
     was, now = _described(before), _described(after)
-    moves = _moves(home, before, after)
+    moves = moves_between(home, before, after).group_by("old", "new").len("rows")
+    moves = moves.sort("rows", "old", "new", descending=[True, False, False])
     old_batches, new_batches = ([batch.id for batch in side.batches] for side in (before, after))
     return Diff(
         old_version=before.version,
@@ -125,13 +124,3 @@ def _only_in(one: Taxonomy, other: Taxonomy) -> list[Entry]:
         for c in one.categories
         if c.id not in present
     ]
-
-
-def _moves(folder: Path, before: Taxonomy, after: Taxonomy) -> pl.DataFrame:
-    position = pl.int_range(pl.len()).over("batch").alias("position")
-    old, new = (
-        every_label(folder, side.batches).select("batch", position, pl.col("category").alias(name))
-        for name, side in (("old", before), ("new", after))
-    )
-    moves = old.join(new, ["batch", "position"]).group_by("old", "new").len("rows")
-    return moves.sort("rows", "old", "new", descending=[True, False, False])

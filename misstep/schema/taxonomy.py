@@ -25,6 +25,7 @@ Action = Literal[
     "approve",
     "reject",
     "correct",
+    "replace",
     "undo",
 ]
 # A file in the folder's `store`, named after its content.
@@ -135,7 +136,7 @@ class Delivery(BaseModel):
 
     id: str = Field(description="A hash of the content; the `batch` column of the labels.")
     date: datetime.date
-    rows: int
+    rows: int = Field(description="Less any that were in an earlier batch.")
     files: list[str] = Field(default=[], description="The names of the files that held it.")
     table: StoredFile = Field(description="The input's own columns.")
     fields: StoredFile = Field(description="What misstep read from them.")
@@ -157,6 +158,7 @@ class Change(BaseModel):
     summary: str = Field(description="One sentence. It names categories, so it may quote rows.")
     categories: list[str] = Field(default=[], description="The ids that it touched.")
     batch: str | None = Field(default=None, description="The batch that brought it, if one did.")
+    withdrawn: str | None = Field(default=None, description="The batch that `batch` replaced.")
     rows_moved: int = Field(default=0, description="Rows whose category it changed.")
     undoes: int | None = Field(default=None, description="The version that it takes back.")
     before: StoredFile | None = Field(
@@ -193,7 +195,7 @@ class Taxonomy(BaseModel):
 
     format_version: int = FORMAT_VERSION
     taxonomy_id: str
-    version: int = Field(default=1, description="Rises when categories change, not counts.")
+    version: int = Field(default=1, description="Rises when categories change or rows go.")
     made: Provenance
     rows: int = Field(default=0, description="All input rows, labelled or not.")
     unassigned: dict[Reason, int] = Field(default={}, description="Rows with no category.")
@@ -204,6 +206,9 @@ class Taxonomy(BaseModel):
     batches: list[Batch] = Field(default=[], description="In order of arrival.")
     replaced: dict[str, str] = Field(
         default={}, description="Each batch that was withdrawn, and the one that corrected it."
+    )
+    overwrote: StoredFile | None = Field(
+        default=None, description="The taxonomy that `discover --overwrite` replaced, for `undo`."
     )
     corrections: StoredFile | None = Field(default=None, description="Labels that people set.")
     pool: StoredFile | None = Field(default=None, description="The latest rows that fit badly.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from misstep.schema.errors import MisstepError
 from misstep.store.files import STORE, check_writable, first_present
-from misstep.store.folder import TAXONOMY, WAITING, state_file
+from misstep.store.folder import TAXONOMY, WAITING, check_not_lost, state_file
 from misstep.store.views import LABELS_FILE, REPORT_FILE
 
 VIEWS = (LABELS_FILE, REPORT_FILE)
@@ -20,11 +20,14 @@ def check_free(folder: Path, names: Iterable[str], overwrite: bool, choice: str 
 
 
 def check_free_for_taxonomy(folder: Path, overwrite: bool) -> None:
+    if not overwrite:
+        check_not_lost(folder)
     check_free(folder, (TAXONOMY, WAITING, *_foreign_views(folder)), overwrite)
 
 
 def check_free_for_labels(folder: Path, overwrite: bool) -> None:
     """Not even `overwrite` puts other rows' labels where the next batch would replace them."""
+    check_not_lost(folder)
     if state_file(folder):
         raise MisstepError(
             f"{folder} holds a taxonomy, or batches that wait for one. "

@@ -1,7 +1,6 @@
 """A taxonomy's folder. Replacing taxonomy.json commits a change, so it is written last."""
 
 import datetime
-import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -24,14 +23,20 @@ from misstep.schema.taxonomy import (
     Waiting,
 )
 from misstep.store.arrays import pack, unpack
-from misstep.store.files import STORE, UNFINISHED, first_present, keep, locked, replace_file, stored
+from misstep.store.files import STORE, first_present, keep, locked, replace_file, stored
+from misstep.store.latest import (
+    LATEST,
+    check_not_behind,
+    has_committed,
+    how_to_recover,
+    is_as_committed,
+)
 from misstep.taxonomy.centres import Centres
 from misstep.taxonomy.corrections import NO_CORRECTIONS
 from misstep.taxonomy.labeller import Labeller, Lens, owners_in
 
 TAXONOMY = "taxonomy.json"
 WAITING = "waiting.json"
-STORED_NAME = re.compile(r"[0-9a-f]{32}\.[a-z]+")
 
 Model = TypeVar("Model", Taxonomy, Waiting)
 
@@ -47,14 +52,49 @@ def state_file(folder: Path) -> Path | None:
 def open_taxonomy(folder: Path) -> Taxonomy:
     if state_file(folder) == folder / WAITING:
         raise MisstepError(f"{folder} has too few rows for a taxonomy as yet. Ingest more.")
-    return read_model(folder / TAXONOMY, Taxonomy)
+    check_not_lost(folder)
+    taxonomy = read_model(folder / TAXONOMY, Taxonomy)
+    if not is_as_committed(folder, (folder / TAXONOMY).read_bytes()):
+        _check_agrees_with_labels(folder, taxonomy)
+    return taxonomy
 
 
 def open_state(folder: Path) -> Taxonomy | Waiting | None:
     """The folder's taxonomy, or else the batches that wait for one."""
+    check_not_lost(folder)
     if not (path := state_file(folder)):
         return None
-    return read_model(path, Taxonomy) if path.name == TAXONOMY else read_model(path, Waiting)
+    return open_taxonomy(folder) if path.name == TAXONOMY else read_model(path, Waiting)
+
+
+def check_not_lost(folder: Path) -> None:
+    if has_committed(folder) and not state_file(folder):
+        raise MisstepError(
+            f"{folder} has stored batches, but no {TAXONOMY}: it was moved or deleted. Nothing was "
+            f"changed. {how_to_recover(folder, TAXONOMY)} To start afresh, choose another folder."
+        )
+
+
+def check_current(folder: Path, state: Taxonomy | Waiting) -> None:
+    """For a writer, which holds the lock, before it builds on the state that it opened."""
+    if not is_as_committed(folder, (folder / _name_of(state)).read_bytes()):
+        check_not_behind(folder, state)
+
+
+def _check_agrees_with_labels(folder: Path, taxonomy: Taxonomy) -> None:
+    """Wording may be edited by hand. Ids and what is filed where may not: stored rows bear them."""
+    if not taxonomy.batches:
+        return
+    owners = owners_in(taxonomy.families)
+    filed = every_label(folder, taxonomy.batches).select("pattern", "category", "family")
+    for pattern, category, family in filed.drop_nulls().unique("pattern", keep="first").rows():
+        if owners.get(pattern) != (category, family):
+            raise MisstepError(
+                f"{folder / TAXONOMY} was changed by hand: stored rows have the category "
+                f"{category!r} under {family}, with the pattern {pattern!r}, and it does not. "
+                f"{how_to_recover(folder, TAXONOMY)} Ids never change, but `misstep edit` can "
+                "rename, merge and move categories."
+            )
 
 
 def remembered_columns(state: Taxonomy | Waiting | None) -> Columns:
@@ -89,20 +129,12 @@ def writing_to(folder: Path) -> AbstractContextManager[None]:
 
 
 def commit(folder: Path, state: Taxonomy | Waiting) -> None:
-    name = TAXONOMY if isinstance(state, Taxonomy) else WAITING
-    replace_file(folder / name, state.model_dump_json(indent=2).encode() + b"\n")
+    for name in (_name_of(state), LATEST):
+        replace_file(folder / name, state.model_dump_json(indent=2).encode() + b"\n")
 
 
-def forget_all_but(folder: Path, taxonomy: Taxonomy) -> None:
-    """Delete what no version needs: an overwritten taxonomy's rows, a killed run's leavings."""
-    earlier = (stored(folder, change.before) for change in taxonomy.history if change.before)
-    texts = [taxonomy.model_dump_json(), *(path.read_text("utf-8") for path in earlier)]
-    needed = {name for text in texts for name in STORED_NAME.findall(text)}
-    for path in (folder / WAITING, *(folder / STORE).glob(f"{UNFINISHED}*")):
-        path.unlink(missing_ok=True)
-    for path in (folder / STORE).iterdir():
-        if STORED_NAME.fullmatch(path.name) and path.name not in needed:
-            path.unlink()
+def _name_of(state: Taxonomy | Waiting) -> str:
+    return TAXONOMY if isinstance(state, Taxonomy) else WAITING
 
 
 def keep_labeller(folder: Path, labeller: Labeller) -> LabellerFiles:

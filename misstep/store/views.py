@@ -9,13 +9,13 @@ from misstep.reports import Report
 from misstep.reports.report import TABLE_NAMES
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import Taxonomy
-from misstep.store.files import STORE, refusing_faults, replace_file
-from misstep.store.folder import TAXONOMY, commit, forget_all_but
+from misstep.store.files import STORE, UNFINISHED, refusing_faults, replace_file
+from misstep.store.folder import TAXONOMY, WAITING, commit
+from misstep.store.latest import LABELS_FILE as LABELS_FILE
+from misstep.store.latest import LATEST, NEXT, latest_outline
 
-LABELS_FILE = "labels.parquet"
 REPORT_FILE = "report.html"
 STATISTICS = "statistics"
-NEXT = Path(STORE, "next")  # it outlasts a run only if that run was cut short
 ADDED = (
     "family",
     "category",
@@ -61,8 +61,18 @@ def publish(folder: Path, taxonomy: Taxonomy, rows: Labelled, report: Report) ->
         _drop_stale_tables(folder, report)
         for name in (*tables, REPORT_FILE, LABELS_FILE, TAXONOMY):
             (folder / NEXT / name).replace(folder / name)
+        _drop_working_files(folder, taxonomy)
+        (folder / NEXT / LATEST).replace(folder / LATEST)
         shutil.rmtree(folder / NEXT)
-        forget_all_but(folder, taxonomy)
+
+
+def _drop_working_files(folder: Path, taxonomy: Taxonomy) -> None:
+    """Of all that was stored, only the last pool goes: a sample that no version refers to."""
+    paths = [folder / WAITING, *(folder / STORE).glob(f"{UNFINISHED}*")]
+    if (last := latest_outline(folder)) and last.pool and last.pool != taxonomy.pool:
+        paths.append(folder / STORE / last.pool)
+    for path in paths:
+        path.unlink(missing_ok=True)
 
 
 def _drop_stale_tables(folder: Path, report: Report) -> None:
