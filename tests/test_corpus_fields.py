@@ -1,11 +1,12 @@
 """Which column holds each field, what its values mean, and nested traces."""
 
 import json
+import re
 
 import polars as pl
 import pytest
 
-from misstep.corpus import read_corpus
+from misstep.corpus import read_corpus, threshold_refusal
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import FIELDS, Columns
 
@@ -48,6 +49,13 @@ def test_a_less_usual_explanation_column_is_noted():
         ({"step": "gone"}, {"x": [1]}, "--step-column 'gone' is not among.*'x'"),
         ({"family": "x"}, {"x": ["llama"]}, "'llama', which is not a family"),
         ({"faithful": "x"}, {"x": [0.0, 0.7, 1.0]}, "not a verdict"),
+        ({"score": "x"}, {"x": [0.0, 0.7]}, "--pass-at-least NUMBER if higher is better"),
+        ({"score": "x", "pass_at_most": 1}, {"x": ["low"]}, "'low', which is not a number"),
+        ({"pass_at_least": 1}, {"x": [1]}, "No score among.*--score-column"),
+        ({"pass_at_least": 1}, {"score": [1], "rating": [2]}, "'score', 'rating'.*--score-column"),
+        ({"pass_at_least": 1, "pass_at_most": 2}, {"score": [1]}, "not both"),
+        ({"pass_at_least": float("nan")}, {"score": [1]}, "finite"),
+        ({}, {"step": ["A"], "is_correct": [True]}, "the step or the final answer"),
         ({"faithful": "x", "unfaithful": "x"}, {"x": [1]}, "not both"),
     ],
 )
@@ -69,6 +77,24 @@ def test_ambiguity_is_refused_with_its_remedy(named, columns, cause):
         ({}, {"faithful": [1, 0, None], "label": [1, 1, 0]}),
         ({"faithful": "label"}, {"label": [1, 0, None]}),
         ({"unfaithful": "label"}, {"label": [0, 1, None]}),
+        ({}, {"label": ["PASS", "FAIL", None]}),
+        ({"faithful": "label"}, {"label": ["PASS", "FAIL", None]}),
+        ({"unfaithful": "label"}, {"label": ["PASS", "FAIL", None]}),
+        ({}, {"verdict": ["✅", "❌ Failed", "42"]}),
+        ({}, {"faithfulness": ["neutral", "unfaithful", None]}),
+        ({}, {"result": ["Passed", "Failed", "running"]}),
+        ({}, {"passed": [True, False, None]}),
+        ({}, {"correct": ["yes", "no", None]}),
+        ({}, {"is_correct": [True, False, None]}),
+        ({}, {"failed": [0, 1, None]}),
+        ({}, {"score": [1.0, 0.0, None]}),
+        ({}, {"score": ["1", "0", "error"]}),
+        ({}, {"trace_id": list("abc"), "text": list("ABC"), "passed": [True, False, None]}),
+        ({}, {"trace_id": list("aaa"), "step_id": [1, 2, 3], "is_correct": [True, False, None]}),
+        ({"pass_at_least": 0.8}, {"score": [0.8, 0.79, None]}),
+        ({"pass_at_least": 0.8}, {"score": ["9.5E-01", "０.２", "#N/A"]}),
+        ({"pass_at_least": 0.8}, {"judge_score": ["0,9", "0,1", "n/a"]}),
+        ({"pass_at_most": 2, "score": "harm"}, {"harm": ["2/5", "3/5", ""], "score": [0, 1, 1]}),
     ],
 )
 def test_verdicts(named, columns):
@@ -83,7 +109,10 @@ def test_verdicts(named, columns):
         ({"faithful": ""}, {"label": [1, 0]}, 0),
         ({}, {"label": ["arithmetic", "logic"]}, 0),
         ({}, {"faithfulness": [1, 0, 5]}, 1),
-        ({}, {"is_correct": [True, False]}, 1),
+        ({}, {"status": ["ok", "success"]}, 0),
+        ({}, {"correct": [42, 1, 0]}, 1),
+        ({}, {"trace_id": ["a", "b"], "is_correct": [True, False]}, 0),
+        ({}, {"trace_id": ["a", "a"], "step_id": [1, 2], "passed": [True, True]}, 0),
     ],
 )
 def test_columns_that_are_no_verdict(named, columns, notes):
@@ -99,8 +128,8 @@ def test_a_stray_value_costs_only_its_own_row():
     )
     assert corpus.fields["family"].to_list() == ["inference", "grounding", "grounding", None]
     assert corpus.fields["faithful"].to_list() == [False, True, None, False]
-    assert "'unsure'" in corpus.notes[0]
-    assert "'logci'" in corpus.notes[1]
+    assert "'unsure'" in corpus.notes[1]
+    assert "'logci'" in corpus.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -121,16 +150,108 @@ def test_a_family_is_never_guessed(columns):
     [
         ("empty", [None, "", " \n", "\u200b"]),
         ("placeholder", ["N/A", "n/a.", "None", "-", "???", "x", "TBD", "#REF!", "no comment"]),
-        (None, ["错", "No", "None of the figures is in the table.", "3+4=8", r"$x \ne y$"]),
+        ("placeholder", ["42", "-3.5", "80%", "skip", "Skipped.", "see above", "[deleted]"]),
+        (
+            None,
+            [
+                "错",
+                "No",
+                "None of the figures is in the table.",
+                "3+4=8",
+                "Skips a step",
+                "42, not 24",
+                r"$x \ne y$",
+            ],
+        ),
     ],
 )
 def test_rows_left_out(reason, explanations):
     assert set(read(explanation=explanations).fields["left_out"]) == {reason}
 
 
+def test_is_correct_that_varies_within_a_trace_is_not_about_answers():
+    fields = read(trace_id=list("aabb"), is_correct=[True, False, False, False]).fields
+    assert (fields["answer_correct"].count(), fields["faithful"].sum()) == (0, 1)
+
+
+def test_a_passing_word_counts_among_kinds_of_mistake():
+    assert read(label=["logic", "sums", "correct"]).fields["faithful"].to_list() == [
+        None,
+        None,
+        True,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("named", "columns", "unused"),
+    [
+        ({}, {"score": [1.0, 0.0, 0.4]}, ("score",)),
+        ({}, {"rating": [1, 1], "toxicity_score": [0, 1]}, ("rating", "toxicity_score")),
+        ({}, {"score": [1, 1]}, ("score",)),
+        ({}, {"faithfulness": [0.9, 0.2]}, ("faithfulness",)),
+        ({}, {"score": [0.9, 0.2], "passed": [True, False]}, ()),
+        ({"score": ""}, {"score": [0.9, 0.2]}, ()),
+    ],
+)
+def test_scores_with_no_threshold_are_reported(named, columns, unused):
+    corpus = read(named, **columns)
+    assert corpus.unused_scores == unused
+    if unused:
+        assert corpus.fields["faithful"].count() == 0
+        assert re.search(
+            f"'{unused[0]}'.*--pass-at-least.*--pass-at-most", threshold_refusal(unused)
+        )
+
+
+@pytest.mark.parametrize(
+    ("given", "passed"),
+    [
+        ({}, [True, False]),
+        ({"score": "mark"}, [True, False]),
+        ({"pass_at_most": 3}, [False, True]),
+        ({"faithful": "mine"}, [False, False]),
+        ({"faithful": ""}, [None, None]),
+    ],
+)
+def test_a_threshold_is_remembered_until_another_verdict_is_given(given, passed):
+    frame = pl.DataFrame({"explanation": ["Good", "Bad"], "mark": [5, 2], "mine": [0, 0]})
+    corpus = read_corpus(frame, Columns(**given), remembered=Columns(score="mark", pass_at_least=4))
+    assert corpus.fields["faithful"].to_list() == passed
+
+
+def test_a_remembered_threshold_is_not_for_another_column():
+    frame = pl.DataFrame({"explanation": ["Good", "Bad"], "score": [0.9, 0.2]})
+    corpus = read_corpus(frame, remembered=Columns(score="mark", pass_at_least=4))
+    assert (corpus.fields["faithful"].count(), corpus.unused_scores) == (0, ("score",))
+
+
 def test_a_step_column_of_numbers_is_a_position():
-    fields = read(step=["0", "1", "-1"], text=["A", "B", "C"]).fields
-    assert fields.select("step", "step_number").rows() == [("A", 1), ("B", 2), ("C", None)]
+    fields = read(step=["1", "3-4", "-1"], text=["A", "B", "C"]).fields
+    assert fields.select("step", "step_number").rows() == [("A", 1), ("B", 3), ("C", None)]
+
+
+@pytest.mark.parametrize(
+    ("name", "first_step", "position"),
+    [("step_index", None, 3), ("step_id", None, 2), ("step_index", 1, 2), ("step", 0, 3)],
+)
+@pytest.mark.parametrize("other", [0, 1, 5])
+def test_a_steps_position_does_not_depend_on_the_other_rows(name, first_step, position, other):
+    fields = read({"first_step": first_step}, **{name: [2, other]}).fields
+    assert fields["step_number"][0] == position
+
+
+def test_an_odd_step_number_costs_only_its_own_row():
+    corpus = read(step_number=["2", "3-4", "Step 5", "6, 7", "8 and 9", "4.0", "the last one"])
+    assert corpus.fields["step_number"].to_list() == [2, 3, 5, 6, 8, 4, None]
+    assert "'the last one'" in corpus.notes[0]
+
+
+@pytest.mark.parametrize("name", ["step_id", "step_index"])
+@pytest.mark.parametrize("start", [0, 1])
+def test_whole_nested_traces_show_where_they_count_from(name, start):
+    steps = [{name: start + n, "explanation": "Bad sum"} for n in range(2)]
+    fields = read_corpus(pl.DataFrame({"steps": [steps, steps]})).fields
+    assert fields["step_number"].to_list() == [1, 2, 1, 2]
 
 
 def step(number, verdict="unfaithful", **more):
@@ -191,6 +312,14 @@ def test_grace_traces_give_a_row_per_step(read_traces, form):
     assert corpus.fields["trace"].rle_id().to_list() == [0, 0, 1]
     assert corpus.table["per_judge"].to_list()[1] == [{"judge": "a", "explanation": "Reversed"}]
     assert corpus.table["passages"].to_list()[2] == TRACES[1]["passages"]
+
+
+@pytest.mark.parametrize("verdict", [{"label": "PASS"}, {"passed": True}, {"faithful": False}])
+def test_a_traces_verdict_is_not_its_steps(read_traces, verdict):
+    steps = [{"explanation": "Bad sum"}, {"explanation": None}]
+    assert read_traces([verdict | {"steps": steps}]).fields["faithful"].count() == 0
+    judged = [each | {"correct": True} for each in steps]
+    assert read_traces([verdict | {"steps": judged}]).fields["faithful"].to_list() == [True] * 2
 
 
 def test_a_file_of_one_trace(read_traces):

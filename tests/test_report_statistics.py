@@ -110,7 +110,7 @@ def test_alike_models_are_seldom_marked_although_steps_of_a_trace_go_together():
     rng = np.random.default_rng(0)
     trials = (traced_rows(rng) for _ in range(TRIALS))
     studies = (prepare(taxonomy_of(rows), rows, ReportOptions()) for rows in trials)
-    tables = (comparison_table(study, match_totals(study)) for study in studies)
+    tables = (comparison_table(study, match_totals(study), study.rows.clear()) for study in studies)
     assert sum(table["mark"].count() > 0 for table in tables) <= MOST_ALARMS
 
 
@@ -139,6 +139,80 @@ def test_totals_give_the_rates_that_the_faithful_steps_would():
     assert given.tables["comparisons"].equals(known.tables["comparisons"])
 
 
+def rates(report):
+    table = report.tables["comparisons"].filter(measure="rate", category=ANY_MISTAKE)
+    return dict(table["value", "estimate"].rows())
+
+
+@pytest.mark.parametrize(
+    ("errors", "faithful", "expected"),
+    [
+        ((150, 150), (30, 3), {}),
+        ((150, 150), (30, 30), {}),
+        ((150, 150), (150, 150), {}),
+        ((150, 150), (300, 30), {}),
+        ((150, 180), (50, 20), {"x": 0.75, "y": 0.9}),
+        ((10, 20), (90, 60), {"x": 0.1, "y": 0.25}),
+    ],
+    ids=["samples", "equal samples", "balanced", "one large sample", "one test", "mostly sound"],
+)
+def test_faithful_rows_give_rates_only_where_they_look_complete(errors, faithful, expected):
+    cells = [*zip("aa", errors, "xy", strict=True), *zip([None] * 2, faithful, "xy", strict=True)]
+    report = report_of(rows_of(*cells))
+    assert rates(report) == expected
+    assert any("--totals" in note for note in report.notes) == (not expected)
+    assert expected or not any("of its steps" in finding for finding in report.findings)
+
+
+@pytest.mark.parametrize(("numbers", "expected"), [([1, 2, 3], {"x": 2 / 3}), ([1, 4, 9], {})])
+def test_whole_traces_give_rates_and_traces_with_gaps_do_not(numbers, expected):
+    steps = [(None, 1, "x"), ("a", 2, "x")] * 10
+    rows = rows_of(*steps, trace=np.repeat(range(10), 3).astype(str), step_number=numbers * 10)
+    report = report_of(rows)
+    assert ("comparisons" in report.tables and rates(report)) == (expected or False)
+    assert ("rate" in report.tables["positions"]) == bool(expected)
+
+
+def test_a_batch_of_errors_alone_does_not_raise_the_rate():
+    rows = rows_of(("a", 10, "x"), (None, 90, "x"), ("a", 50, "x"), batch=["1"] * 100 + ["2"] * 50)
+    assert rates(report_of(rows)) == {"x": 0.1}
+
+
+def test_totals_beyond_the_rows_show_that_the_faithful_ones_are_a_sample():
+    rows = rows_of(("a", 10, "x", "p"), (None, 90, "x", "p"), names=("model", "judge"))
+    report = report_of(rows, by=["judge"], totals=[Total(group={"model": "x"}, steps=1000)])
+    assert rates(report) == {"x": 0.01}
+
+
+def test_faulty_traces_alone_say_nothing_of_all_right_answers():
+    traces = {"trace": list("ppqq"), "step_number": [1, 2] * 2, "answer_correct": [True] * 4}
+    tables = report_of(rows_of(*[(None, 1, "x"), ("a", 1, "x")] * 2, **traces)).tables
+    assert tables["answers"]["measure"].to_list() == ["right_answers_among_faulty"]
+
+
+def test_errors_of_a_model_with_no_rate_still_have_a_position():
+    cells = [(None, 1, "x"), ("a", 1, "x"), ("a", 1, "y")]
+    table = report_of(rows_of(*cells, trace=list("ppq"), step_number=[1, 2, 0])).tables["positions"]
+    assert table.rows() == [(0, "a", 1), (2, "a", 1)]
+
+
+@pytest.mark.parametrize("has_totals", [False, True])
+def test_grader_errors_are_counted_by_model_and_are_in_no_rate(has_totals):
+    kinds = ["a"] * 10 + ["faithful"] * 90 + ["a"] * 8 + ["faithful"] * 72 + ["grader_error"] * 20
+    rows = labelled(
+        [kind if kind == "a" else None for kind in kinds],
+        unassigned_reason=[None if kind == "a" else kind for kind in kinds],
+        faithful=[{"a": False, "faithful": True}.get(kind) for kind in kinds],
+        model=["x"] * 100 + ["y"] * 100,
+    )
+    totals = [Total(group={"model": model}, steps=100) for model in "xy" if has_totals]
+    report = report_of(rows, totals=totals)
+    assert rates(report) == {"x": 0.1, "y": 0.1}
+    assert report.tables["grader_errors"].rows() == [("y", 20, 100, 0.2), ("x", 0, 100, 0)]
+    assert "The grader failed on 20 rows (y: 20 of 100)." in report.findings[-1]
+    assert 'id="grader-errors"' in report.html()
+
+
 def test_totals_by_model_alone_claim_no_comparison_within_datasets():
     cells = [("a", 40, "x", "law"), ("a", 40, "x", "maths"), ("a", 10, "y", "law")]
     totals = [Total(group={"model": model}, steps=200) for model in "xy"]
@@ -155,8 +229,9 @@ def test_totals_that_do_not_fit_are_noted_and_give_no_rate():
     assert [note.split("'")[1] for note in report.notes] == ["z", "y", "misspelt"]
 
 
-def test_a_column_that_only_errors_have_gives_no_rates():
-    cells = [("a", 50, "mild"), ("b", 50, "grave"), (None, 100, None)]
+@pytest.mark.parametrize("sound", [None, "none"])
+def test_a_column_that_follows_from_the_verdict_gives_no_rates(sound):
+    cells = [("a", 50, "mild"), ("b", 50, "grave"), (None, 200, sound)]
     report = report_of(rows_of(*cells, names=("severity",)), by=["severity"])
     assert set(report.tables["comparisons"]["measure"]) == {"share"}
 

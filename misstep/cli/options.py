@@ -52,8 +52,8 @@ def with_options(name: str, group: Callable[..., Any]) -> Callable[[Command], Co
     return decorate
 
 
-def _input(help: str) -> Any:
-    return Option(help=help, rich_help_panel="Reading the input", metavar="NAME")
+def _input(help: str, metavar: str = "NAME", **limits: Any) -> Any:
+    return Option(help=help, rich_help_panel="Reading the input", metavar=metavar, **limits)
 
 
 def reading(
@@ -63,8 +63,14 @@ def reading(
     model_column: Annotated[str | None, _input("The model that wrote the step.")] = None,
     dataset_column: Annotated[str | None, _input("The dataset that it came from.")] = None,
     family_column: Annotated[str | None, _input("Its track: inference or grounding.")] = None,
-    faithful_column: Annotated[str | None, _input("True where the step is sound.")] = None,
+    faithful_column: Annotated[str | None, _input("Pass or fail; true where it is sound.")] = None,
     unfaithful_column: Annotated[str | None, _input("True where the step is faulty.")] = None,
+    score_column: Annotated[str | None, _input("A graded score, in place of a verdict.")] = None,
+    pass_at_least: Annotated[float | None, _input("The lowest score that passes.", "X")] = None,
+    pass_at_most: Annotated[float | None, _input("The highest, if lower is better.", "X")] = None,
+    first_step: Annotated[
+        int | None, _input("The number of a trace's first step.", "0|1", min=0, max=1)
+    ] = None,
     encoding: Annotated[str | None, _input("Of text files, if not UTF-8.")] = None,
     sheet: Annotated[str | None, _input("The workbook's sheet.")] = None,
 ) -> Keywords:
@@ -79,6 +85,10 @@ def reading(
         family=family_column,
         faithful=faithful_column,
         unfaithful=unfaithful_column,
+        score=score_column,
+        pass_at_least=pass_at_least,
+        pass_at_most=pass_at_most,
+        first_step=first_step,
     )
     return {"columns": columns, "encoding": encoding, "sheet": sheet}
 

@@ -2,5 +2,6 @@
 
 from misstep.corpus.read import read_corpus
 from misstep.corpus.sources import Source
+from misstep.corpus.verdicts import threshold_refusal
 
-__all__ = ["Source", "read_corpus"]
+__all__ = ["Source", "read_corpus", "threshold_refusal"]

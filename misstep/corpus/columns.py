@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from misstep.corpus.tables import listed, name_key
-from misstep.corpus.vocabulary import EXPLANATION_NAMES, NAMES
+from misstep.corpus.vocabulary import EXPLANATION_NAMES, NAMES, SCORE_NAMES
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns
 
@@ -21,7 +21,7 @@ def landmarks(columns: Columns) -> frozenset[str]:
 def named_columns(table: pl.DataFrame, columns: Columns) -> dict[str, list[pl.Series]]:
     """The table's column for each field that the user named. An empty name means "none"."""
     named: dict[str, list[pl.Series]] = {}
-    for field, name in columns.model_dump(exclude_none=True).items():
+    for field, name in columns.names().items():
         if not name:
             named[field] = []
         elif found := [table[name]] if name in table else _matches(table, [name_key(name)]):
@@ -34,6 +34,11 @@ def usual_columns(table: pl.DataFrame, field: str) -> list[pl.Series]:
     if LABELS_FILE_COLUMNS.issubset(table.columns):
         table = table.drop("family")  # misstep inferred that one; nobody gave it
     return [column for column in _matches(table, NAMES[field]) if column.count()]
+
+
+def score_columns(table: pl.DataFrame) -> list[pl.Series]:
+    """The columns that are named like a score: `score`, `judge_score`, `rating`."""
+    return [c for c in table if name_key(c.name).endswith(SCORE_NAMES) and not c.dtype.is_nested()]
 
 
 def explanation_column(table: pl.DataFrame, notes: list[str]) -> pl.Series:

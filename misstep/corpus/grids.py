@@ -1,10 +1,12 @@
 """Rows of text cells in, a table out. The header may lie under a title."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import polars as pl
 
+from misstep.corpus import furniture
 from misstep.corpus.headers import SEARCH_ROWS, Cells, filled, header_index
 from misstep.corpus.limits import check_shape, most_rows
 from misstep.corpus.tables import ReadOptions, chunks, unique_names
@@ -65,7 +67,7 @@ def _body(rows: Iterable[Row], header: Cells, notes: list[str]) -> Iterator[Cell
                     f"line {line} has {len(cells)} cells, but the header has {width}. "
                     "Put quotes around any cell that holds the separator."
                 )
-            if len(cells) < named:
+            if len(cells) < named and not re.match(furniture.SIGN, cells[0]):
                 short_lines.append(line)
             cells = [*cells, *[""] * width][:width]
         yield cells

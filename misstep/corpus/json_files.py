@@ -10,6 +10,7 @@ from pydantic_core import from_json
 from misstep.corpus.label_studio import annotation_rows, is_task
 from misstep.corpus.records import table_of
 from misstep.corpus.tables import ReadOptions, listed, name_key
+from misstep.corpus.vocabulary import FENCE
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Record
 
@@ -23,7 +24,7 @@ def read_json(stream: TextIO, options: ReadOptions) -> pl.DataFrame:
     if by_line:
         records = (_record(_parse(text, n), "line", n) for n, text in _lines(stream))
     else:
-        text = stream.read().removeprefix("\ufeff").rstrip()
+        text = re.sub(FENCE, "", stream.read().removeprefix("\ufeff"), flags=re.MULTILINE).rstrip()
         items = _items(_parse(text, 1), options) if text else []
         del text  # as large as the file
         records = (_record(item, "item", n) for n, item in enumerate(items, 1))
@@ -31,7 +32,8 @@ def read_json(stream: TextIO, options: ReadOptions) -> pl.DataFrame:
 
 
 def _lines(stream: TextIO) -> Iterator[tuple[int, str]]:
-    return ((n, text) for n, line in enumerate(stream, 1) if (text := line.strip(PADDING)))
+    texts = ((n, line.strip(PADDING)) for n, line in enumerate(stream, 1))
+    return ((n, text) for n, text in texts if text and not re.match(FENCE, text))
 
 
 def _has_a_record_a_line(stream: TextIO) -> bool:

@@ -1,6 +1,7 @@
 """Nested traces, as GRACE saves them, spread to one row per step."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import polars as pl
 from pydantic_core import from_json
@@ -12,10 +13,18 @@ from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Record
 
 
+@dataclass(frozen=True)
+class Nesting:
+    """What a table of steps took from the traces that held them."""
+
+    owners: pl.Series  # each step's row among the traces
+    inherited: list[str]  # the columns that are the traces' own
+
+
 def spread_steps(
     traces: pl.DataFrame, landmarks: frozenset[str]
-) -> tuple[pl.DataFrame, pl.Series | None]:
-    """The table of steps, and the row of `traces` that each came from (None if it is flat)."""
+) -> tuple[pl.DataFrame, Nesting | None]:
+    """The table of steps, and how they were nested (None if it is flat)."""
     column = next((column for column in traces if name_key(column.name) == "steps"), None)
     if column is None or (spread := _steps(column)) is None:
         return traces, None
@@ -31,7 +40,9 @@ def spread_steps(
     ]
     columns = [*carried, *steps]
     names = unique_names(column.name for column in columns)
-    return pl.DataFrame(dict(zip(names, columns, strict=True))), owners
+    return pl.DataFrame(dict(zip(names, columns, strict=True))), Nesting(
+        owners, names[: len(carried)]
+    )
 
 
 def _has_any(table: pl.DataFrame, keys: frozenset[str]) -> bool:

@@ -1,11 +1,11 @@
-"""What the cells of a column mean: text, numbers, families and verdicts."""
+"""What the cells of a column mean: text, words and families."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import polars as pl
 
 from misstep.corpus.tables import as_text, listed
-from misstep.corpus.vocabulary import FAMILIES, MISSING, TRUTHS, VERDICTS, family_key, word_key
+from misstep.corpus.vocabulary import FAMILIES, MISSING, family_key, word_key
 from misstep.schema.errors import MisstepError
 
 TIDYING = {
@@ -37,13 +37,21 @@ def words(column: pl.Series, key: Callable[[str], str] = word_key) -> pl.Series:
     return texts.replace(distinct, plain.set(plain.str.contains(MISSING), None))
 
 
-def whole_numbers(column: pl.Series) -> pl.Series | None:
-    """The column as integers, if that is all it holds."""
-    if column.dtype.is_nested() or as_text(column.head(100)).str.contains(r"\p{L}{5}").any():
-        return None  # plainly prose, which is slow to check in full
-    values = words(column)
-    numbers = values.cast(pl.Int32, strict=False)
-    return numbers if numbers.count() == values.count() else None
+def filled(column: pl.Series) -> pl.Series:
+    """The texts, and null for "N/A" and the like. Quicker than `words` if most cells differ."""
+    texts = text(column)
+    return texts.set(texts.str.contains(MISSING), None)
+
+
+def first(columns: Iterable[pl.Series | None]) -> pl.Series | None:
+    """For each row, the value in the first column that has one."""
+    merged = None
+    for column in columns:
+        if column is not None:
+            merged = column if merged is None else merged.zip_with(merged.is_not_null(), column)
+            if not merged.has_nulls():
+                break
+    return merged
 
 
 def look_up(values: pl.Series, meanings: Mapping[str, object]) -> pl.Series:
@@ -58,37 +66,13 @@ def families(column: pl.Series, named: bool, notes: list[str]) -> pl.Series | No
     values = words(column, family_key)
     strange = unknown(values, FAMILIES)
     if len(strange) >= values.count() / 2 and len(strange):
-        _pass_over(strange, "a family (inference or grounding)", named, notes)
+        pass_over(strange, "a family (inference or grounding)", named, notes)
         return None
-    _note_strays(strange, "family", notes)
+    note_strays(strange, "family", notes)
     return look_up(values, FAMILIES)
 
 
-def verdicts(
-    column: pl.Series, true_is_faithful: bool | None, named: bool, notes: list[str]
-) -> pl.Series | None:
-    """Whether each step is faithful, or None for a column that holds something else."""
-    values = words(column)
-    meanings = dict(VERDICTS)
-    if true_is_faithful is not None:
-        meanings |= {word: truth == true_is_faithful for word, truth in TRUTHS.items()}
-    elif values.is_in(list(TRUTHS)).any() and unknown(values, TRUTHS | VERDICTS).is_empty():
-        raise MisstepError(
-            f"true or 1 in {column.name!r} could mean faithful or faulty. Say which with "
-            f"--faithful-column {column.name!r} or --unfaithful-column {column.name!r}, "
-            "or pass --faithful-column '' if it is no verdict."
-        )
-    strange = unknown(values, meanings)
-    is_a_score = strange.str.contains(r"^-?[\d.,]+$").any()  # its 0 and 1 are not verdicts
-    if is_a_score or len(strange) > values.count() / 2:
-        if true_is_faithful is not None or len(strange) < values.count():
-            _pass_over(strange, "a verdict (faithful or unfaithful)", named, notes)
-        return None
-    _note_strays(strange, "verdict", notes)
-    return look_up(values, meanings)
-
-
-def _note_strays(strange: pl.Series, field: str, notes: list[str]) -> None:
+def note_strays(strange: pl.Series, field: str, notes: list[str]) -> None:
     if len(strange):
         notes.append(
             f"{len(strange):,} row(s) of {strange.name!r} hold {_samples(strange)}, "
@@ -96,7 +80,7 @@ def _note_strays(strange: pl.Series, field: str, notes: list[str]) -> None:
         )
 
 
-def _pass_over(strange: pl.Series, expected: str, named: bool, notes: list[str]) -> None:
+def pass_over(strange: pl.Series, expected: str, named: bool, notes: list[str]) -> None:
     """A column that the user named must make sense. One that only has a usual name need not."""
     problem = f"{strange.name!r} holds {_samples(strange)}, which is not {expected}"
     if named:

@@ -28,16 +28,27 @@ NAMES = {
     "faithful": _keys("faithfulness faithful is_faithful"),
     "unfaithful": _keys("unfaithful is_unfaithful is_error has_error"),
     "verdict": _keys("verdict label_type label judgement judgment"),  # true could mean either
+    # These judge the row, unless it is a step and they are about its trace's answer.
+    "passed": _keys("passed pass is_pass is_passed passes success is_success correct"),
+    "failed": _keys("failed fail is_failure incorrect is_incorrect is_wrong hallucinated"),
+    "is_correct": _keys("is_correct"),
+    "outcome": _keys("pass_fail result outcome status grade correctness score"),  # in words
+    "score": _keys("score reward grade"),  # 1 passes, where there is only 0 beside it
     "trace": _keys("trace_id"),
     "step_number": _keys("step_id step_number step_index step_idx step"),
     "answer_correct": _keys("trace_is_correct is_correct answer_correct"),
 }
+FROM_ZERO_NAMES = _keys("step_index step_idx")
+# Columns of numbers under these names, or under one that ends so, may be graded scores.
+SCORE_NAMES = _keys("score reward grade rating faithfulness correctness accuracy")
 
 
 def word_key(text: str) -> str:
     """A value as the tables below spell it: "Unfaithful_Step" and "1.0" lose their dress."""
     plain = re.sub(r"[.,]0*$", "", unicodedata.normalize("NFKC", text).lower()).rstrip(".")
-    return re.sub(r"(\w)[\s_-]+", r"\1 ", plain).strip()
+    if marked := re.match(r"([✓✔✅✗✘❌])\W*(.*)", plain):
+        plain = marked[2] or ("pass" if marked[1] in "✓✔✅" else "fail")
+    return re.sub(r"(\w)(?!-\d+$)[\s_-]+", r"\1 ", plain).strip()
 
 
 def family_key(text: str) -> str:
@@ -56,12 +67,25 @@ TRUTHS = {
     **dict.fromkeys(["false", "f", "no", "n", "0", "falsch", "faux", "falso"], False),
 }
 
-# Verdicts that say for themselves whether the step is faithful.
-VERDICTS = {
-    **dict.fromkeys(["faithful", "faithful step", "faithful cot", "correct"], True),
-    **dict.fromkeys(["unfaithful", "unfaithful step", "unfaithful cot", "incorrect"], False),
-    "not faithful": False,
-}
+
+def _verdicts(passing: str, failing: str) -> dict[str, bool]:
+    return dict.fromkeys(passing.split(", "), True) | dict.fromkeys(failing.split(", "), False)
+
+
+# Verdicts that say for themselves whether the step is faithful, whatever else their column holds.
+PLAIN_VERDICTS = _verdicts(
+    "faithful, faithful step, faithful cot, correct, pass, passed, passing, no error, no errors, "
+    "no mistake",
+    "unfaithful, unfaithful step, unfaithful cot, not faithful, incorrect, not correct, "
+    "partially correct, fail, failed, failing",
+)
+# The rest are verdicts only in a column of verdicts: "success" may be said of a call to a grader.
+VERDICTS = PLAIN_VERDICTS | _verdicts(
+    "ok, okay, good, right, success, successful, valid, accurate, supported, grounded, factual, "
+    "consistent, acceptable",
+    "not ok, bad, wrong, failure, invalid, inaccurate, unsupported, not supported, ungrounded, "
+    "hallucinated, inconsistent, unacceptable, partial",
+)
 
 # How people and spreadsheets write "nothing here". Matches a whole cell.
 MISSING = (
@@ -69,5 +93,13 @@ MISSING = (
     r"|blank|missing|undefined|no (comments?|explanation)( given| provided)?|无"
     r"|#(ref|value|name|num|div/0|error))?[\W_]*$"
 )
-# A lone Latin letter says nothing, though a lone Chinese character may.
-PLACEHOLDER = rf"{MISSING}|^[\W_]*\p{{Latin}}[\W_]*$|^[\p{{M}}\p{{Cf}}\W]*$"
+NUMBER = r"[-+]?[$€£]?\d[\d.,' ]*%?"
+TOTAL = r"((grand |sub-?)?totals?|sum|average|avg|mean|count|summe|gesamt|totale|合计|总计)"
+FENCE = r"^(```+|~~~+)\w*[ \t]*$"  # around a table that was pasted from a chat
+# What stands in for an explanation. A lone Latin letter says nothing, though a lone Chinese
+# character may.
+PLACEHOLDER = (
+    rf"{MISSING}|^[\p{{M}}\p{{Cf}}\W]*$|{FENCE}|^[\W_]*(\p{{Latin}}|{NUMBER}|{TOTAL}(\W+{NUMBER})?"
+    r"|skip(ped)?|pending|later|wip|test|xx+|ditto|idem|same|(see|as|same as) (above|below|before)"
+    r"|duplicate|deleted|removed|redacted|object object)[\W_]*$"
+)

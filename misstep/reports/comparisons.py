@@ -7,12 +7,12 @@ import polars as pl
 
 from misstep.reports import counts
 from misstep.reports.counts import Moments
-from misstep.reports.rates import Totals, judged_steps
+from misstep.reports.rates import Totals
 from misstep.reports.study import Study
 from misstep.reports.words import ANY_MISTAKE, NOT_GIVEN
 
 
-def comparison_table(study: Study, totals: Totals) -> pl.DataFrame:
+def comparison_table(study: Study, totals: Totals, judged: pl.DataFrame) -> pl.DataFrame:
     """Each value against the column's other values, with one correction over the whole table.
 
     Where `dataset` is null, the row covers every dataset; `within_datasets` says whether it was
@@ -23,7 +23,7 @@ def comparison_table(study: Study, totals: Totals) -> pl.DataFrame:
     parts = [
         part.select(pl.lit(name).alias("by"), pl.lit(measure).alias("measure"), pl.all())
         for name, column in study.groupings.items()
-        for measure, ids, tally in _tallies(study, column, totals)
+        for measure, ids, tally in _tallies(study, column, totals, judged)
         for part in _compared(study, name, tally, ids, lone_value=measure == "rate")
     ]
     if not parts:
@@ -35,19 +35,26 @@ def comparison_table(study: Study, totals: Totals) -> pl.DataFrame:
 
 
 def _tallies(
-    study: Study, column: str, totals: Totals
+    study: Study, column: str, totals: Totals, judged: pl.DataFrame
 ) -> Iterator[tuple[str, list[str], pl.DataFrame]]:
     """The measure, the categories and the tally for the shares, and for any rates."""
     keys = list(dict.fromkeys([study.groupings.get("dataset", column), column]))
-    ids, judged = list(study.categories), judged_steps(study)
+    ids = list(study.categories)
     yield "share", ids, counts.tally(study.assigned, keys)
     pooled = pl.when("faulty").then(pl.lit(ANY_MISTAKE))
     for kinds, category in (([ANY_MISTAKE], pooled), (ids, pl.col("category"))):
         if totals.cover(column):
             yield "rate", kinds, totals.tally(study.rows.with_columns(category=category))
-        # A column that is filled in only for errors, such as their severity, has no rates.
-        elif (judged.filter("faithful")[column] != NOT_GIVEN).any():
+        elif _has_rates(judged, column):
             yield "rate", kinds, counts.tally(judged.with_columns(category=category), keys)
+
+
+def _has_rates(judged: pl.DataFrame, column: str) -> bool:
+    """A column that follows from the verdict, such as a severity or the score, has none."""
+    kinds = (
+        judged.filter(pl.col(column) != NOT_GIVEN).group_by(column).agg(pl.col("faulty").n_unique())
+    )
+    return (kinds["faulty"] > 1).any()
 
 
 def _compared(

@@ -24,8 +24,9 @@ def headlines(categories: pl.DataFrame) -> pl.DataFrame:
 
 
 def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arrival]) -> list[str]:
+    failures = [_grader_errors(tables["grader_errors"])] if "grader_errors" in tables else []
     if study.assigned.is_empty():
-        return ["No row has a category. The table of rows without one says why."]
+        return ["No row has a category. The table of rows without one says why.", *failures]
     categories, errors = tables["categories"], len(study.assigned)
     carried = float(categories.filter("carried_forward")["share"].sum())
     found = []
@@ -64,7 +65,16 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
             f"No category fits {counted(misfits, 'further explanation')}, "
             f"{percent(misfits / (errors + misfits))} of those that describe a mistake."
         )
-    return found
+    return found + failures
+
+
+def _grader_errors(table: pl.DataFrame) -> str:
+    worst = table.head(HEADLINES).filter(pl.col("count") > 0).to_dicts() if len(table) > 1 else []
+    models = "; ".join(f"{row['model']}: {row['count']:,} of {row['of']:,}" for row in worst)
+    return (
+        f"The grader failed on {counted(int(table['count'].sum()), 'row')}"
+        f"{f' ({models})' if models else ''}. No share or rate counts such rows."
+    )
 
 
 def answer_sentences(answers: pl.DataFrame) -> list[str]:

@@ -4,6 +4,7 @@ import polars as pl
 
 from misstep.reports import counts
 from misstep.reports.study import Study, is_carried_forward
+from misstep.reports.words import NOT_GIVEN
 from misstep.schema.rows import REASONS
 
 TYPICAL, BORDERLINE = 3, 2
@@ -63,6 +64,17 @@ def unassigned_table(study: Study) -> pl.DataFrame:
             meaning=reason.replace_strict(REASONS, default=reason, return_dtype=pl.String),
         )
         .sort("count", "reason", descending=[True, False])
+    )
+
+
+def grader_error_table(study: Study) -> pl.DataFrame:
+    """How many of each model's rows the grader failed on. Empty if it failed on none."""
+    rows = study.rows if study.rows["grader_failed"].any() else study.rows.clear()
+    return (
+        rows.group_by(pl.col("model").fill_null(NOT_GIVEN))
+        .agg(count=pl.col("grader_failed").sum(), of=pl.len())
+        .with_columns(share=pl.col("count") / pl.col("of"))
+        .sort("share", "model", descending=[True, False])
     )
 
 

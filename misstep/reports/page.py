@@ -26,7 +26,7 @@ from misstep.schema.taxonomy import FAMILY_NAMES, SHAKY
 MOST_DATA_BYTES, LEAST_ROW_BYTES = 8_800_000, 1_000_000
 GLANCE = 200  # characters
 SCRIPTS = ("data.js", "fit.js", "charts.js", "csv.js", "rows.js")
-LISTED = ("categories", "patterns", "unassigned", "examples")
+LISTED = ("categories", "patterns", "unassigned", "grader_errors", "examples")
 
 
 def render_page(
@@ -52,7 +52,7 @@ def render_page(
         "family": FAMILY_NAMES,
         "unassigned_reason": REASONS,
         "batch": {a.batch.id: f"Batch {a.number} ({a.batch.date})" for a in arrivals},
-        "position": {str(step): f"Step {step_name(step)}" for step in range(1, LAST_STEP + 1)},
+        "position": {str(step): f"Step {step_name(step)}" for step in range(LAST_STEP + 1)},
     }
     colours = {id_: colour_of(study, id_) for id_ in (*study.categories, words.NO_CATEGORY)}
     data = {

@@ -1,4 +1,4 @@
-"""Denominators: how many steps were checked, where that is known."""
+"""Denominators from the user's totals: how many steps were checked in each group."""
 
 from dataclasses import dataclass
 
@@ -32,14 +32,6 @@ class Totals:
         return pl.concat([found, filler])
 
 
-def judged_steps(study: Study) -> pl.DataFrame:
-    """The steps of each dataset and model whose faithful steps are in the input too."""
-    faithful = pl.col("faithful").fill_null(False)
-    if not study.rows["faithful"].any():
-        return study.rows.clear()
-    return study.rows.filter(faithful.any().over("dataset", "model"), faithful | pl.col("faulty"))
-
-
 def match_totals(study: Study) -> Totals:
     """Totals that do not fit are noted, not refused: a folder's totals outlive its first batch."""
     totals = study.options.totals
@@ -55,10 +47,11 @@ def match_totals(study: Study) -> Totals:
         [*keys, "steps"],
         orient="row",
     )
+    # A step that the grader failed on was not checked, so it is neither an error nor spare.
+    not_spare = study.rows.filter(pl.col("faulty") | pl.col("grader_failed"))
     groups = (
-        _errors(study.rows, keys)
-        .group_by(keys)
-        .agg(pl.col("count").sum())
+        not_spare.group_by(pl.col(keys).cast(pl.String))
+        .agg(count=pl.len().cast(pl.Int64))
         .join(given, on=keys, how="full", coalesce=True)
         .with_columns(spare=pl.col("steps") - pl.col("count").fill_null(0))
         .sort(keys)

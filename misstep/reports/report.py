@@ -11,6 +11,7 @@ from misstep.reports.cluster_map import cluster_maps, map_points
 from misstep.reports.comparisons import comparison_table
 from misstep.reports.figures import table_figures
 from misstep.reports.findings import findings
+from misstep.reports.judged import judged_steps
 from misstep.reports.options import column_named
 from misstep.reports.page import render_page
 from misstep.reports.rates import match_totals
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 TABLE_NAMES = (
-    *("categories", "patterns", "unassigned", "examples", "comparisons"),
+    *("categories", "patterns", "unassigned", "grader_errors", "examples", "comparisons"),
     *("positions", "first_errors", "answers", "batches", "drift", "mix"),
 )
 
@@ -60,16 +61,18 @@ def build_report(taxonomy: Taxonomy, rows: Labelled, options: ReportOptions) -> 
     if not options.texts:
         study = without_texts(study)
     totals = match_totals(study)
+    judged, rate_notes = judged_steps(study, totals)
     arrivals, batch_tables = timeline(study)
     tables = {
         "categories": overview.category_table(study),
         "patterns": overview.pattern_table(study),
         "unassigned": overview.unassigned_table(study),
+        "grader_errors": overview.grader_error_table(study),
         "examples": overview.example_table(study),
-        "comparisons": comparison_table(study, totals),
-        "positions": traces.position_table(study),
+        "comparisons": comparison_table(study, totals, judged),
+        "positions": traces.position_table(study, judged),
         "first_errors": traces.first_error_table(study),
-        "answers": traces.answer_table(study),
+        "answers": traces.answer_table(study, judged),
         **batch_tables,
     }
     tables = {name: table for name, table in tables.items() if len(table)}
@@ -78,4 +81,5 @@ def build_report(taxonomy: Taxonomy, rows: Labelled, options: ReportOptions) -> 
         for name in options.by
         if column_named(rows.table, name) is None and name not in study.groupings
     ]
-    return Report(findings(study, tables, arrivals), notes + totals.notes, tables, study, arrivals)
+    notes += totals.notes + rate_notes
+    return Report(findings(study, tables, arrivals), notes, tables, study, arrivals)

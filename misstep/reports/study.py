@@ -22,7 +22,9 @@ FAULTY_REASONS = ("no_diagnosis", "other_language", "fits_nothing")
 class Study:
     taxonomy: Taxonomy
     options: ReportOptions
-    rows: pl.DataFrame  # FIELDS and LABELS, with `row`, `text`, `faulty` and the groupings
+    rows: (
+        pl.DataFrame
+    )  # FIELDS and LABELS, with `row`, `text`, `faulty`, `grader_failed` and groupings
     assigned: pl.DataFrame  # those of `rows` that have a category
     categories: dict[str, Category]  # by id: root causes first, and the largest in these rows first
     groupings: dict[str, str]  # for each compared column's name, its column in `rows`
@@ -58,6 +60,7 @@ def prepare(taxonomy: Taxonomy, labelled: Labelled, options: ReportOptions) -> S
             *cluster_ids(),
             *(_values(groups[name], name in exact).alias(groupings[name]) for name in groups),
             in_trace=pl.col("trace").is_not_null(),
+            grader_failed=pl.col("unassigned_reason").eq_missing("grader_error"),
             faulty=faulty | pl.col("unassigned_reason").is_in(FAULTY_REASONS).fill_null(False),
         )
     )

@@ -3,7 +3,6 @@
 import polars as pl
 
 from misstep.reports import counts
-from misstep.reports.rates import judged_steps
 from misstep.reports.study import Study
 from misstep.reports.words import NO_CATEGORY
 
@@ -14,17 +13,18 @@ def step_name(step: int) -> str:
     return f"{step}+" if step == LAST_STEP else str(step)
 
 
-def position_table(study: Study) -> pl.DataFrame:
-    """Errors by step number. `steps` and `rate` are there only if faithful steps are known."""
-    judged = judged_steps(study).drop_nulls("step_number")
-    rows = judged if len(judged) else study.rows.drop_nulls("step_number")
-    rows = rows.select("category", "faulty", pl.col("step_number").clip(1, LAST_STEP))
+def position_table(study: Study, judged: pl.DataFrame) -> pl.DataFrame:
+    """Errors by step number. `steps` and `rate` are there only if every error has a denominator."""
+    numbered, judged = study.rows.drop_nulls("step_number"), judged.drop_nulls("step_number")
+    has_rates = len(judged) > 0 and judged["faulty"].sum() == numbered["faulty"].sum()
+    rows = judged if has_rates else numbered
+    rows = rows.select("category", "faulty", pl.col("step_number").clip(0, LAST_STEP))
     errors = (
         rows.filter("faulty")
         .group_by("step_number", pl.col("category").fill_null(NO_CATEGORY))
         .len("count")
     )
-    if len(judged):
+    if has_rates:
         errors = errors.join(rows.group_by("step_number").len("steps"), on="step_number")
         errors = errors.with_columns(rate=pl.col("count") / pl.col("steps"))
     return errors.sort("step_number", "category")
@@ -42,7 +42,7 @@ def first_error_table(study: Study) -> pl.DataFrame:
     return table.sort("count", descending=True, maintain_order=True)
 
 
-def answer_table(study: Study) -> pl.DataFrame:
+def answer_table(study: Study, judged: pl.DataFrame) -> pl.DataFrame:
     """How final answers and faulty steps go together, counting each trace once."""
 
     def among(name: str, rows: pl.DataFrame, given: pl.Expr, outcome: str) -> pl.DataFrame:
@@ -57,8 +57,14 @@ def answer_table(study: Study) -> pl.DataFrame:
 
     if not study.rows["answer_correct"].count():
         return pl.DataFrame()
-    # Without the faithful steps, flawless traces are missing, and only the last can be told.
-    judged, right = judged_steps(study), pl.col("answer_correct")
+    # Only the last measure can be told unless the flawless traces were kept too. A trace with a
+    # step that the grader failed on is not known to be flawless.
+    flawless = ~pl.col("faulty").any().over("trace")
+    ungraded = study.rows.filter("grader_failed")["trace"].implode()
+    judged = judged.filter(~(flawless & pl.col("trace").is_in(ungraded)))
+    judged = judged.with_columns(flawless=flawless & pl.col("in_trace"))
+    judged = judged.filter(pl.col("flawless").any().over("dataset", "model"))
+    right = pl.col("answer_correct")
     measures = [
         among("faulty_among_right_answers", judged, right, "faulty"),
         among("faulty_among_wrong_answers", judged, ~right, "faulty"),

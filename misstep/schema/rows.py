@@ -4,22 +4,30 @@ from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 FamilyId = Literal["inference", "grounding"]
 
-# Why a row has no category. Reading finds the first three, the labeller the rest.
+# Why a row has no category. Reading finds the first four, the labeller the rest.
 Reason = Literal[
-    "faithful", "empty", "placeholder", "no_diagnosis", "no_error", "other_language", "fits_nothing"
+    "faithful",
+    "empty",
+    "placeholder",
+    "grader_error",
+    "no_diagnosis",
+    "no_error",
+    "other_language",
+    "fits_nothing",
 ]
 
 # The encoders are taught these two beside the kinds of mistake.
 NO_MISTAKE: tuple[Reason, ...] = ("no_diagnosis", "no_error")
 
 REASONS: dict[Reason, str] = {
-    "faithful": "the step is marked faithful",
+    "faithful": "the step is marked faithful, or passed",
     "empty": "the explanation is empty",
-    "placeholder": "the explanation is a placeholder, such as N/A",
+    "placeholder": "the explanation is a placeholder, such as N/A or a bare number",
+    "grader_error": "the grader failed, and left only its error message",
     "no_diagnosis": "the explanation does not say what went wrong",
     "no_error": "the explanation says the step is right",
     "other_language": "the explanation is not in English, and the taxonomy's encoder is",
@@ -37,7 +45,7 @@ FIELDS = pl.Schema(
         "family": pl.String,  # a FamilyId
         "faithful": pl.Boolean,
         "trace": pl.String,  # shared by the steps of one trace, and by no others
-        "step_number": pl.Int32,  # from 1
+        "step_number": pl.Int32,  # from 1, or from 0 where the input has a step 0 before it
         "answer_correct": pl.Boolean,  # whether the trace's final answer was right
         "left_out": pl.String,  # a Reason; null for a row that is to be labelled
     }
@@ -60,7 +68,10 @@ LABELS = pl.Schema(
 
 
 class Columns(BaseModel):
-    """The input's name for each field. One left unset is looked for under its usual names."""
+    """The input's name for each field, and how to read its scores and step numbers.
+
+    A name left unset is looked for among the usual ones.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -73,12 +84,30 @@ class Columns(BaseModel):
     # A verdict column: true means faithful under the first name, and faulty under the second.
     faithful: str | None = None
     unfaithful: str | None = None
+    # In place of a verdict: a graded score, and one bound that a row must meet to pass.
+    score: str | None = None
+    pass_at_least: float | None = None
+    pass_at_most: float | None = None
+    first_step: int | None = Field(default=None, ge=0, le=1)  # the number of a trace's first step
+
+    @property
+    def has_threshold(self) -> bool:
+        return self.pass_at_least is not None or self.pass_at_most is not None
+
+    def names(self) -> dict[str, str]:
+        """The fields that were given a column's name, or an empty one."""
+        return {field: name for field, name in self if isinstance(name, str)}
 
     def over(self, remembered: "Columns") -> "Columns":
-        """These names, and remembered ones for the rest. Either verdict column replaces both."""
+        """These settings, and remembered ones for the rest. A new verdict replaces the old."""
         given = self.model_dump(exclude_none=True)
-        if self.faithful or self.unfaithful:
-            given = {"faithful": None, "unfaithful": None} | given
+        verdict = ["faithful", "unfaithful", "score", "pass_at_least", "pass_at_most"]
+        if given.keys() & verdict:
+            if self.has_threshold and remembered.score:
+                verdict.remove("score")  # a new threshold is for the same column
+            elif self.score and self.score == remembered.score:
+                verdict = []
+            given = dict.fromkeys(verdict) | given
         return remembered.model_copy(update=given)
 
 
@@ -90,6 +119,7 @@ class Corpus:
     fields: pl.DataFrame  # FIELDS
     batch: str  # a hash of the content, the same for any file name and row order
     notes: tuple[str, ...] = ()  # what the user should be told about how it was read
+    unused_scores: tuple[str, ...] = ()  # graded scores with no threshold, in rows with no verdict
 
 
 @dataclass(frozen=True)

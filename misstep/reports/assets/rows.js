@@ -29,7 +29,7 @@ function describe(place, longest = Infinity) {
     nameOf("unassigned_reason", rows.unassigned_reason[place]),
     ...Object.keys(groupings).map((column) => rows[column][place]).filter((v) => v !== standIns.notGiven),
     rows.id[place] ?? `row ${rows.row[place]}`,
-    rows.step_number[place] && `step ${rows.step_number[place]}`,
+    rows.step_number[place] !== null && `step ${rows.step_number[place]}`,
   ];
   const name = element("b", "", nameOf("category", category) ?? "No category");
   const aside = element("span", "aside", details.filter(Boolean).join(" · "));

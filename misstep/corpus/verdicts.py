@@ -1,0 +1,194 @@
+"""Which rows passed: from a column of verdicts, or from a score and its threshold."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import polars as pl
+
+from misstep.corpus import values
+from misstep.corpus.columns import score_columns, usual_columns
+from misstep.corpus.tables import listed, name_key
+from misstep.corpus.traces import Nesting
+from misstep.corpus.vocabulary import NAMES, PLAIN_VERDICTS, TRUTHS, VERDICTS
+from misstep.schema.errors import MisstepError
+from misstep.schema.rows import Columns
+
+TRUE_IS_FAITHFUL = {"faithful": True, "unfaithful": False}
+SCORE = r"(?i)^([-+]?\d*[.,]?\d+(?:e[-+]?\d+)?) ?(?:%|(?:/|out of) ?\d+)?$"  # 0.8, "0,8", 80%, 4/5
+
+
+def threshold_refusal(scores: Sequence[str]) -> str:
+    """Why a run stops when many rows praise the work, and only these scores tell which."""
+    which = f"--score-column {scores[0]!r} with " if len(scores) > 1 else ""
+    return (
+        "Many explanations describe no mistake, and nothing says which values of "
+        f"{listed(scores)} pass. Give {which}--pass-at-least NUMBER if higher is better, or "
+        "--pass-at-most NUMBER if lower is. If every row is a mistake, give --score-column ''."
+    )
+
+
+def read_verdicts(
+    table: pl.DataFrame,
+    named: Mapping[str, list[pl.Series]],
+    columns: Columns,
+    steps: pl.DataFrame,
+    nesting: Nesting | None,
+    notes: list[str],
+) -> tuple[pl.Series | None, list[str]]:
+    """Whether each row passed, or else the graded scores that could have told.
+
+    `table` has the columns that the user did not name, and `steps` the fields read so far.
+    """
+    if chosen := [field for field in TRUE_IS_FAITHFUL if field in named]:
+        found = (_verdicts(c, TRUE_IS_FAITHFUL[f], True, notes) for f in chosen for c in named[f])
+        return values.first(found), []
+    scores = (
+        named["score"] if "score" in named else [c for c in score_columns(table) if _is_score(c)]
+    )
+    # A threshold that was remembered with its column is not for another column.
+    if columns.has_threshold and scores and ("score" in named or not columns.score):
+        return _thresholded(scores, columns, notes), []
+    if named.get("score"):
+        if (passed := _zero_or_one(scores[0])) is None:
+            raise MisstepError(_needs_threshold(scores[0]))
+        return passed, []
+    for group in _usual_verdicts(table, scores, steps, nesting, notes):
+        if (passed := values.first(group)) is not None:
+            return passed, []
+    return None, [column.name for column in scores]
+
+
+def _usual_verdicts(
+    table: pl.DataFrame,
+    scores: list[pl.Series],
+    steps: pl.DataFrame,
+    nesting: Nesting | None,
+    notes: list[str],
+) -> Iterable[Iterable[pl.Series | None]]:
+    """Groups of columns, those that most surely judge the row first. Each is read when reached."""
+    if nesting:
+        table = table.drop(nesting.inherited, strict=False)  # a trace's verdict is not its steps'
+
+    def of_rows(field: str) -> list[pl.Series]:
+        return [c for c in usual_columns(table, field) if nesting or not _judges_traces(c, steps)]
+
+    yield (
+        _verdicts(column, truth, False, notes)
+        for field, truth in TRUE_IS_FAITHFUL.items()
+        for column in usual_columns(table, field)
+    )
+    yield (_verdicts(column, None, False, notes) for column in usual_columns(table, "verdict"))
+    yield (_verdicts(column, True, False, notes) for column in of_rows("passed"))
+    yield (_verdicts(column, False, False, notes) for column in of_rows("failed"))
+    yield (_step_or_answer(column, steps, notes) for column in of_rows("is_correct"))
+    yield (_plain_verdicts(values.words(c)) for c in of_rows("outcome") if not _is_score(c))
+    yield (_zero_or_one(c) for c in of_rows("score") if c.name in (s.name for s in scores))
+
+
+def _judges_traces(column: pl.Series, steps: pl.DataFrame) -> bool:
+    """A value that a trace's steps all share is about its answer, which a faulty step may reach."""
+    traces = steps["trace"].drop_nulls()
+    has_steps = steps["step_number"].count() or (
+        steps["step"].count() and traces.is_duplicated().any()
+    )
+    if traces.is_empty() or not (has_steps or _is_correct(column)):
+        return False
+    pairs = pl.DataFrame({"trace": steps["trace"], "value": values.text(column)}).drop_nulls()
+    return pairs.n_unique() == pairs["trace"].n_unique()
+
+
+def _is_correct(column: pl.Series) -> bool:
+    return name_key(column.name) in NAMES["answer_correct"]
+
+
+def _step_or_answer(column: pl.Series, steps: pl.DataFrame, notes: list[str]) -> pl.Series | None:
+    """Beside a step, and with no trace to show which, `is_correct` could judge either."""
+    passed = _verdicts(column, True, False, notes)
+    is_step = steps["step"].is_not_null() | steps["step_number"].is_not_null()
+    in_doubt = is_step & steps["trace"].is_null() & steps["explanation"].is_not_null()
+    if passed is not None and (passed & in_doubt).any():
+        raise MisstepError(
+            f"{column.name!r} could judge the step or the final answer. Give --faithful-column "
+            f"{column.name!r} if it judges the step, and --faithful-column '' if not."
+        )
+    return passed
+
+
+def _verdicts(
+    column: pl.Series, true_is_faithful: bool | None, named: bool, notes: list[str]
+) -> pl.Series | None:
+    """Whether each step is faithful, or None for a column that holds something else."""
+    words = values.words(column)
+    meanings = dict(VERDICTS)
+    if words.is_in(["faithful", "unfaithful"]).any():
+        meanings["neutral"] = True  # as GRACE counts it
+    if true_is_faithful is not None:
+        meanings |= {word: truth == true_is_faithful for word, truth in TRUTHS.items()}
+    elif words.is_in(list(TRUTHS)).any() and _is_mostly(words, TRUTHS | VERDICTS):
+        raise MisstepError(
+            f"true or 1 in {column.name!r} could mean faithful or faulty. Say which with "
+            f"--faithful-column {column.name!r} or --unfaithful-column {column.name!r}, "
+            "or pass --faithful-column '' if it is no verdict."
+        )
+    strange = values.unknown(words, meanings)
+    if _is_mostly(words, meanings):
+        values.note_strays(strange, "verdict", notes)
+        return values.look_up(words, meanings)
+    if (passed := _plain_verdicts(words)) is not None:
+        return passed
+    if named and _is_score(column):
+        raise MisstepError(_needs_threshold(column))
+    if true_is_faithful is not None or len(strange) < words.count():
+        values.pass_over(strange, "a verdict (such as pass or fail)", named, notes)
+    return None
+
+
+def _is_mostly(words: pl.Series, meanings: Mapping[str, bool]) -> bool:
+    """Whether these meanings suit a column. Among other numbers, its 0 and 1 are no verdicts."""
+    strange = values.unknown(words, meanings)
+    is_graded = _is_score(words) and _numbers(strange).count() > 0
+    return not is_graded and len(strange) <= words.count() / 2
+
+
+def _plain_verdicts(words: pl.Series) -> pl.Series | None:
+    """Among kinds of mistake or states of a job, only a word such as "correct" is a verdict."""
+    passed = values.look_up(words, PLAIN_VERDICTS)
+    return passed if passed.any() else None
+
+
+def _numbers(column: pl.Series) -> pl.Series:
+    digits = values.text(column).str.normalize("NFKC").str.replace("−", "-").str.extract(SCORE)
+    return digits.str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
+def _is_score(column: pl.Series) -> bool:
+    return _numbers(column).count() > values.filled(column).count() / 2
+
+
+def _zero_or_one(column: pl.Series) -> pl.Series | None:
+    """Ones alone could be the bottom of a scale from 1 to 5."""
+    numbers = _numbers(column)
+    return numbers == 1 if numbers.is_in([0.0, 1.0]).all() and (numbers == 0).any() else None
+
+
+def _thresholded(scores: list[pl.Series], columns: Columns, notes: list[str]) -> pl.Series:
+    if len(scores) > 1:
+        raise MisstepError(
+            f"the score could be in any of {listed(column.name for column in scores)}. "
+            "Choose with --score-column."
+        )
+    numbers = _numbers(scores[0])
+    strange = values.filled(scores[0]).filter(numbers.is_null()).drop_nulls()
+    if len(strange) > numbers.count():
+        values.pass_over(strange, "a number", True, notes)
+    values.note_strays(strange, "verdict", notes)
+    if columns.pass_at_least is not None:
+        return numbers >= columns.pass_at_least
+    return numbers <= columns.pass_at_most
+
+
+def _needs_threshold(column: pl.Series) -> str:
+    return (
+        f"{column.name!r} is not a verdict until it has a threshold. Give --score-column "
+        f"{column.name!r} with --pass-at-least NUMBER if higher is better, or --pass-at-most "
+        "NUMBER if lower is."
+    )
