@@ -91,7 +91,7 @@ def test_a_worker_killed_in_mid_run_changes_no_label(
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(misstep.MisstepError, match=r"pip install 'misstep\[dask\]'"):
+    with pytest.raises(misstep.MisstepError, match=r"clone, run: pip install .* '\.\[dask\]'"):
         on_dask(label_flow, "unused")
 
 

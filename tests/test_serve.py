@@ -3,9 +3,8 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import polars as pl
 import psutil
@@ -15,9 +14,12 @@ from prefect_server import PATIENCE, eventually, of_run, read, runs_on
 import misstep
 from misstep.flows import InboxOptions, inbox_flow, ingest_flow
 from misstep.flows.publishing import name_for, publish_batch
+from misstep.flows.server import own_server
 from misstep.jobs.inbox_files import read_ledger
 from misstep.jobs.ingest import Ingested
 from misstep.store.folder import open_taxonomy
+
+UI = r"UI: (http://127\.0\.0\.1:\d+)"
 
 
 @pytest.fixture
@@ -33,39 +35,90 @@ def events(url, folder, name):
     return [event["payload"] for event in read(url, "events", filter=wanted)]
 
 
-def test_a_schedule_fires_on_a_server_of_its_own(folder, example, tmp_path):
-    (inbox := tmp_path / "inbox").mkdir()
-    (inbox / "bad.jsonl").write_text("[")
-    example[:20].drop("id").write_ndjson(inbox / "good.jsonl")
+@contextmanager
+def serving(inbox, folder, tmp_path, **environment):
     every_few_seconds = "* * * * * */3"
     arguments = ["serve", inbox, "--into", folder, "--cron", every_few_seconds]
-    environment = {"PREFECT_HOME": str(tmp_path / "home"), "PREFECT_RUNNER_POLL_FREQUENCY": "1"}
-    with psutil.Popen(
-        [sys.executable, "-m", "misstep", *arguments, "--settle-seconds", "0"],
-        env=os.environ | environment,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as serving:
+    own = {"PREFECT_HOME": str(tmp_path / "home"), "PREFECT_RUNNER_POLL_FREQUENCY": "1"}
+    own["PREFECT_CLIENT_MAX_RETRIES"] = "0"  # or the runner takes minutes to give up
+    with (
+        (tmp_path / "log").open("w") as log,
+        psutil.Popen(
+            [sys.executable, "-m", "misstep", *arguments, "--settle-seconds", "0"],
+            env=os.environ | own | environment,
+            stdout=log,
+            stderr=log,
+        ) as process,
+    ):
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+", serving.stdout.readline())[0] + "/api"
-            done = {"state": {"type": {"any_": ["COMPLETED"]}}}
-            run, *_ = eventually(lambda: read(url, "flow_runs", flow_runs=done))
-            assert run["auto_scheduled"]
-            assert [batch.rows for batch in open_taxonomy(folder).batches[1:]] == [20]
-            assert (
-                eventually(lambda: events(url, folder, "file.rejected"))[0]["file"] == "bad.jsonl"
-            )
-            kinds = {a["key"].rpartition("-")[2] for a in of_run(url, "artifacts", run)}
-            assert kinds == {"distribution", "drift", "rejected"}
-            started = serving.children(recursive=True)
-            serving.send_signal(signal.SIGTERM)
-            assert serving.wait(PATIENCE) == 0
-            assert eventually(lambda: not any(map(alive, started)))
+            yield process
         finally:
             with suppress(psutil.NoSuchProcess):
-                for process in (*serving.children(recursive=True), serving):
-                    process.kill()
+                for started in (*process.children(recursive=True), process):
+                    started.kill()
+
+
+def ready(url):
+    eventually(lambda: [d for d in read(url, "deployments") if d["status"] == "READY"])
+
+
+def said(process, tmp_path, pattern, times=1):
+    """The match, once `serve` has printed it that many times. It must not die first."""
+
+    def found():
+        log = (tmp_path / "log").read_text("utf-8")
+        assert process.poll() is None, log
+        return re.findall(pattern, log)[times - 1 :]
+
+    return eventually(found)[0]
+
+
+def test_a_schedule_fires_on_a_server_of_its_own_which_is_restarted(folder, example, tmp_path):
+    (inbox := tmp_path / "inbox").mkdir()
+    with serving(inbox, folder, tmp_path) as process:
+        ready(said(process, tmp_path, UI) + "/api")
+        next(p for p in process.children() if "server_process" in str(p.cmdline())).kill()
+        url = said(process, tmp_path, UI, times=2) + "/api"
+        (tmp_path / "bad.jsonl").write_text("[")
+        example[:20].drop("id").write_ndjson(tmp_path / "good.jsonl")
+        for name in ("bad.jsonl", "good.jsonl"):
+            (tmp_path / name).rename(inbox / name)
+        eventually(lambda: len(read_ledger(folder)) == 2)
+        done = {"state": {"type": {"any_": ["COMPLETED"]}}}
+        run, *_ = eventually(lambda: read(url, "flow_runs", flow_runs=done))
+        assert run["auto_scheduled"]
+        assert [batch.rows for batch in open_taxonomy(folder).batches[1:]] == [20]
+        assert eventually(lambda: events(url, folder, "file.rejected"))[0]["file"] == "bad.jsonl"
+        kinds = {artifact["key"].rpartition("-")[2] for artifact in read(url, "artifacts")}
+        assert kinds == {"distribution", "drift", "rejected"}
+        started = process.children(recursive=True)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(PATIENCE) == 0
+        assert eventually(lambda: not any(map(alive, started)))
     assert sorted(path.name for path in inbox.iterdir()) == ["bad.jsonl", "good.jsonl"]
+
+
+def test_serve_outlasts_an_outage_of_the_server(folder, example, tmp_path, monkeypatch):
+    (inbox := tmp_path / "inbox").mkdir()
+    monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "home"))
+    with ExitStack() as stack:
+        with own_server() as address:
+            url = f"{address}/api"
+            process = stack.enter_context(serving(inbox, folder, tmp_path, PREFECT_API_URL=url))
+            ready(url)
+        said(process, tmp_path, "The Prefect server does not answer")
+        example[:20].drop("id").write_ndjson(inbox / "meanwhile.jsonl")
+        with own_server(int(address.rpartition(":")[2])):
+            said(process, tmp_path, r"meanwhile\.jsonl: batch \w+ \(20 rows\) was added")
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(PATIENCE) == 0
+            assert [deployment["paused"] for deployment in read(url, "deployments")] == [True]
+    assert [batch.rows for batch in open_taxonomy(folder).batches[1:]] == [20]
+
+
+def test_settings_that_the_taxonomy_was_not_found_with_are_refused(folder, tmp_path):
+    with pytest.raises(misstep.MisstepError, match="refit DIR --encoder multilingual"):
+        misstep.serve(tmp_path, folder, "0 * * * *", encoder="multilingual")
 
 
 def alive(process):

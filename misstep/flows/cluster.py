@@ -18,7 +18,10 @@ def on_dask(flow: Flow[Arguments, Outcome], address: str) -> Flow[Arguments, Out
 
         from misstep.flows.dask_runner import ReportingDaskRunner
     except ImportError as error:
-        raise MisstepError("Dask needs an extra: pip install 'misstep[dask]'") from error
+        raise MisstepError(
+            "Dask needs an extra. In misstep's clone, run: "
+            "pip install -c constraints.txt -e '.[dask]'"
+        ) from error
     # The task runner would connect only at the first shard, after the input has been read.
     try:
         client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -13,6 +13,7 @@ from prefect import get_client
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import get_current_settings, temporary_settings
+from prefect.utilities.services import ServiceErrorThresholdExceeded, is_transient_http_error
 
 from misstep.schema.errors import MisstepError
 
@@ -22,6 +23,15 @@ STOP_SECONDS = 15
 
 def server_is_set() -> bool:
     return bool(get_current_settings().api.url)
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the server was away, as opposed to refusing a key or a request."""
+    if isinstance(error, BaseExceptionGroup):
+        return all(map(is_outage, error.exceptions))
+    if isinstance(error, ServiceErrorThresholdExceeded) or is_transient_http_error(error):
+        return True
+    return error.__cause__ is not None and is_outage(error.__cause__)
 
 
 @contextmanager

@@ -1,25 +1,35 @@
 """Watch an inbox on a Prefect schedule."""
 
+import logging
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+from prefect import Flow, get_client
 from prefect.client.schemas.schedules import CronSchedule
+from prefect.settings import get_current_settings
 from prefect.types.entrypoint import EntrypointType
 from pydantic import ValidationError
 
 from misstep.flows.cluster import on_dask
 from misstep.flows.ingest import inbox_flow
 from misstep.flows.publishing import name_for
-from misstep.flows.server import prefect_server
+from misstep.flows.server import is_outage, prefect_server
 from misstep.jobs.consulting import NO_LLM
 from misstep.jobs.discover import check_settings
 from misstep.jobs.inbox import SETTLE_SECONDS, InboxOptions, check_inbox
+from misstep.jobs.ingest import fit_conflict
 from misstep.judges.calls import connected, panel_of
 from misstep.llm import connect
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns
 from misstep.schema.taxonomy import Settings
+from misstep.store.folder import open_state
+
+log = logging.getLogger(__name__)
 
 
 def serve(
@@ -53,18 +63,51 @@ def serve(
     schedule = _schedule(cron, timezone)
     check_inbox(source, folder, options)
     _check_options(options)
+    if conflict := fit_conflict(open_state(folder), seed, categories, encoder):
+        raise MisstepError(conflict)
     flow = on_dask(inbox_flow, dask) if dask else inbox_flow
-    with prefect_server(port) as address:
-        print(f"Prefect's UI: {address}", flush=True)
-        print(f"Watching {source} on {cron!r} ({timezone}). Ctrl-C stops it.", flush=True)
-        flow.serve(
-            name_for(folder),
-            schedules=[schedule],
-            parameters={"inbox": str(source), "into": str(folder), "options": options.model_dump()},
-            limit=1,
-            print_starting_message=False,
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
+    parameters = {"inbox": str(source), "into": str(folder), "options": options.model_dump()}
+    started = away = False
+    # Prefect's runner gives up after three failed polls, so a new one takes over after an outage.
+    while True:
+        try:
+            with prefect_server(port) as address, _pausing(flow, name_for(folder)):
+                started, away = True, False
+                print(f"Prefect's UI: {address}", flush=True)
+                print(f"Watching {source} on {cron!r} ({timezone}). Ctrl-C stops it.", flush=True)
+                flow.serve(
+                    name_for(folder),
+                    schedules=[schedule],
+                    parameters=parameters,
+                    limit=1,
+                    paused=False,
+                    # If its own pause fails, the runner abandons the run that is under way.
+                    pause_on_shutdown=False,
+                    print_starting_message=False,
+                    entrypoint_type=EntrypointType.MODULE_PATH,
+                )
+            return
+        except Exception as error:
+            if not (started and is_outage(error)):
+                raise
+        if not away:
+            log.warning("The Prefect server does not answer. Files wait until it is back.")
+        away = True
+        try:
+            time.sleep(get_current_settings().runner.poll_frequency)
+        except KeyboardInterrupt:
+            return
+
+
+@contextmanager
+def _pausing(flow: Flow[..., Any], name: str) -> Iterator[None]:
+    """Pause the schedule once serving is stopped, or runs would pile up untaken."""
+    yield
+    try:
+        with get_client(sync_client=True) as client:
+            client.pause_deployment(client.read_deployment_by_name(f"{flow.name}/{name}").id)
+    except Exception as error:  # raised again, an outage would start what the user has just stopped
+        log.warning("The schedule could not be paused: %s", error)
 
 
 def _schedule(cron: str, timezone: str) -> CronSchedule:
