@@ -51,6 +51,10 @@ FIELDS = pl.Schema(
     }
 )
 
+# The columns that tell one verdict of an evaluation tool's log from another. They are in the
+# table. Among the fields, `id` is the case and `dataset` is the task.
+VERDICT_KEY = ("case", "model", "task", "grader", "epoch")
+
 # What the labeller says of a row. An unassigned row has a reason, and no category.
 LABELS = pl.Schema(
     {
