@@ -11,11 +11,10 @@ from judging import bonafide, grace, judge, load, retraceqa, save, track_files
 from llm_server import Reply, Request, Status, Text, llm_server
 
 from misstep.corpus import read_corpus
-from misstep.jobs.critique import critique, critique_batch
+from misstep.jobs.critique import critique
 from misstep.jobs.evaluate import evaluate
 from misstep.judges.answers import StepAnswer
 from misstep.judges.votes import fleiss_kappa, vote
-from misstep.llm import LlmError
 from misstep.schema.errors import MisstepError
 
 FINE = {"explanation": "It holds.", "verdict": "faithful"}
@@ -206,11 +205,18 @@ def test_a_bad_key_stops_its_judge_and_reaches_no_file(
     assert not any(b"made-up-key" in f.read_bytes() for f in tmp_path.rglob("*.*"))
 
 
-def test_a_batch_is_ready_only_when_a_retry_would_not_help(tmp_path: Path) -> None:
-    with llm_server([Status(503)] * 3 + [{"step_1": FINE}]) as server:
-        with pytest.raises(LlmError, match="503"):
-            critique_batch(plain("a"), server.spec(), tmp_path)
-        assert len(load(critique_batch(plain("a"), server.spec(), tmp_path))) == 1
+def test_a_judge_that_keeps_failing_is_dropped_for_the_run(tmp_path: Path) -> None:
+    with llm_server([Status(200)]) as server:
+        assert critique(numbered(30), server.spec(), tmp_path, concurrency=1).calls_made == 10
+
+
+def test_the_users_limits_bound_the_reply(tmp_path: Path) -> None:
+    with llm_server([Text(None, "length")]) as server:
+        critique(plain("a"), server.spec(), tmp_path, reply_tokens=500)
+    with llm_server(judge) as small:
+        critique(plain("a"), small.spec(), tmp_path, context_tokens=2000)
+    assert [request.body["max_tokens"] for request in server.requests] == [500]
+    assert 1500 < small.requests[0].body["max_tokens"] < 2000
 
 
 def test_mistakes_are_caught_before_any_call(tmp_path: Path) -> None:

@@ -27,6 +27,9 @@ def serve(
         list[str] | None,
         Option("--judge", metavar="SPEC", help="Files are raw traces, for this LLM. Repeatable."),
     ] = None,
+    max_calls: Annotated[
+        int, Option(help="The most calls to the judges in a day (UTC). Other files wait.")
+    ] = 1000,
     approval: options.Approval = None,
     llm: options.RememberedLlm = None,
     seed: options.Seed = None,

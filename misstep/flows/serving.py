@@ -18,6 +18,7 @@ from misstep.flows.cluster import on_dask
 from misstep.flows.ingest import inbox_flow
 from misstep.flows.publishing import name_for
 from misstep.flows.server import is_outage, prefect_server
+from misstep.jobs.batch_judging import DAILY_CALLS
 from misstep.jobs.consulting import NO_LLM
 from misstep.jobs.discover import check_settings
 from misstep.jobs.inbox import SETTLE_SECONDS, InboxOptions, check_inbox
@@ -41,6 +42,7 @@ def serve(
     port: int = 0,
     dask: str | None = None,
     judges: str | Sequence[str] | None = None,
+    max_calls: int = DAILY_CALLS,
     settle_seconds: float = SETTLE_SECONDS,
     approval: bool | None = None,
     llm: str | None = None,

@@ -10,7 +10,6 @@ from misstep.corpus.raw_traces import merge_labelled_sentences, read_traces
 from misstep.corpus.tables import listed
 from misstep.jobs.runner import DIRECT, Runner
 from misstep.judges.calls import (
-    UNPAID,
     Judges,
     Limits,
     connected,
@@ -22,7 +21,6 @@ from misstep.judges.calls import (
 from misstep.judges.prompts import question_about
 from misstep.judges.rubric import PathLike, read_rubric
 from misstep.judges.summary import Cost, Summary, cost_of, summarise
-from misstep.llm import LlmError
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Trace
 from misstep.store.critiques import CRITIQUES, stored_answers, write_critiques
@@ -61,7 +59,7 @@ def critique(
     """
     limits = Limits(concurrency, calls_per_minute, max_calls, context_tokens, reply_tokens)
     folder, panel, rubric = Path(out).expanduser(), panel_of(llm), read_rubric(taxonomy)
-    llms = {} if dry_run else connected(panel)
+    llms = {} if dry_run else connected(panel, limits)
     read, notes = runner.run(read_raw_traces, traces, trace_column, encoding, reference)
     _check_apart(read, folder / CRITIQUES)
     questions = [question_about(trace, rubric, reference) for trace in read]
@@ -73,17 +71,6 @@ def critique(
         if not dry_run:
             runner.run(write_critiques, folder, judged, summary)
     return Critiques(folder / CRITIQUES, summary, cost_of(owed), made, tuple(notes))
-
-
-def critique_batch(traces: Source, llm: Judges, out: PathLike, runner: Runner = DIRECT) -> Path:
-    """A file of critiques that is ready to ingest, for an inbox of raw traces.
-
-    It raises `LlmError` while a retry could fill a gap, and the retry pays only for the gaps.
-    """
-    result = critique(traces, llm, out, runner=runner)
-    if passing := [gap for gap in result.summary.gaps if gap.kind in UNPAID]:
-        raise LlmError(f"{len(passing):,} call(s) failed: {passing[0].error}")
-    return result.path
 
 
 def read_raw_traces(

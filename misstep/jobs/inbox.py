@@ -3,13 +3,14 @@
 import datetime
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
 from misstep.corpus import read_corpus
-from misstep.jobs.critique import critique_batch, read_raw_traces
+from misstep.jobs.batch_judging import DAILY_CALLS, NothingJudgedError, critique_batch
+from misstep.jobs.critique import read_raw_traces
 from misstep.jobs.inbox_files import (
     LEDGER,
     Entry,
@@ -36,11 +37,12 @@ JUDGED = LEDGER.with_name("judged")
 
 
 class InboxOptions(BaseModel):
-    """How the inbox's files are taken. All but the first two are `ingest`'s."""
+    """How the inbox's files are taken. All but the first three are `ingest`'s."""
 
     model_config = ConfigDict(extra="forbid")
 
     judges: list[str] = []  # with any, the files are raw traces
+    max_calls: int = DAILY_CALLS  # to the judges, in a day
     settle_seconds: float = SETTLE_SECONDS
     approval: bool | None = None
     llm: str | None = None
@@ -74,6 +76,8 @@ def check_inbox(inbox: Path, into: Path, options: InboxOptions) -> None:
     open_state(into)
     if into.exists() and inbox.samefile(into):
         raise MisstepError("The inbox would hold misstep's own files. Choose another --into.")
+    if options.max_calls < 0:
+        raise MisstepError("--max-calls must be 0 or more.")
     named_columns = options.columns not in (None, Columns())
     if options.judges and (named_columns or options.encoding or options.sheet):
         raise MisstepError("With --judge, traces are read as UTF-8 and by their usual columns.")
@@ -121,18 +125,23 @@ def _take(path: Path, stamp: Stamp, into: Path, options: InboxOptions, runner: R
         return Unsettled()
     check_free_for_batch(into)
     source, state = path, open_state(into)
+    notes: tuple[str, ...] = ()
     if options.judges:
         if rejected := runner.run(check_traces, path):
             return rejected if stamp_of(path) == stamp else Unsettled()
-        # By name, so that a file that grows pays only for its new traces.
-        out = into / JUDGED / digest(stamp.name)[:16]
-        source = critique_batch(path, options.judges, out, runner)
+        try:
+            judged = critique_batch(
+                path, stamp.name, options.judges, into / JUDGED, options.max_calls, runner
+            )
+        except NothingJudgedError as error:
+            return Rejected(printable(str(error)))
+        source, notes = judged.path, judged.notes
     corpus = runner.run(check_file, source, state, options)
     if stamp_of(path) != stamp:
         return Unsettled()
     if isinstance(corpus, Rejected):
         return corpus
-    return ingest_corpus(
+    ingested = ingest_corpus(
         corpus,
         [stamp.name],
         into,
@@ -145,6 +154,7 @@ def _take(path: Path, stamp: Stamp, into: Path, options: InboxOptions, runner: R
         columns=options.columns or Columns(),
         runner=runner,
     )
+    return replace(ingested, notes=(*notes, *ingested.notes))
 
 
 def check_file(

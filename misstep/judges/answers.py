@@ -21,6 +21,7 @@ class Answer(BaseModel):
     steps: list[StepAnswer] = []
     failure: Failure | None = None
     error: str | None = None
+    tries: int = 0  # how often it has been asked for
 
 
 class Answers:

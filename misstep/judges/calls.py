@@ -1,27 +1,29 @@
 """Which calls are still owed, and making them: side by side, at a set pace, up to a cap."""
 
 import logging
+import math
 import threading
 import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
+from functools import partial
 
 from misstep.judges.answers import Answer, Answers, StepAnswer
-from misstep.judges.prompts import NO_CATEGORY, Question
+from misstep.judges.prompts import NO_CATEGORY, Question, question_about
 from misstep.judges.votes import Judged
 from misstep.llm import Llm, LlmError, connect
 from misstep.llm.spec import parse_spec
 from misstep.schema.errors import MisstepError
-from misstep.schema.traces import Trace
+from misstep.schema.traces import Step, Trace
 
 log = logging.getLogger(__name__)
 
 Call = tuple[str, Question]  # the judge's name, and what it is asked
 
 UNPAID = ("unusable", "failed")  # no model answered, so asking again costs nothing twice
-GIVE_UP_AFTER = 3  # "unusable" failures in a row
+GIVE_UP_AFTER = {"unusable": 3, "failed": 10}  # unpaid failures in a row, by the last one's kind
 PROGRESS_SECONDS = 10
 
 
@@ -42,6 +44,12 @@ class Limits:
         needed = question.input_tokens + question.output_tokens
         return self.context_tokens is None or needed <= self.context_tokens
 
+    def room_for_reply(self, question: Question) -> int:
+        room = self.reply_tokens or question.reply_limit
+        return (
+            min(room, self.context_tokens - question.input_tokens) if self.context_tokens else room
+        )
+
 
 Judges = str | Llm | Sequence[str | Llm]
 
@@ -55,8 +63,16 @@ def panel_of(judges: Judges) -> dict[str, str | Llm]:
     return panel
 
 
-def connected(panel: dict[str, str | Llm]) -> dict[str, Llm]:
-    return {name: connect(j) if isinstance(j, str) else j for name, j in panel.items()}
+def connected(panel: dict[str, str | Llm], limits: Limits | None = None) -> dict[str, Llm]:
+    """A limit on the reply that the user gave holds for thinking too."""
+    to = partial(connect, thinking_tokens=0) if limits and limits.reply_tokens else connect
+    return {name: to(j) if isinstance(j, str) else j for name, j in panel.items()}
+
+
+def answers_at_all(llm: Llm) -> bool:
+    """Whether the judge is up, going by one small call."""
+    question = question_about(Trace((Step(1, "1 + 1 = 2."),), question="What is 1 + 1?"), [], False)
+    return _ask(llm, question, question.reply_limit).failure not in UNPAID
 
 
 def owed_calls(
@@ -67,11 +83,12 @@ def owed_calls(
     stored = [((j, q), answers.get(j, q.key)) for q in distinct.values() for j in judges]
     untried = [call for call, answer in stored if answer is None]
     # A resumed run does not buy a bad reply again. Running a finished one again does.
-    return untried + [
-        call
+    again = [
+        (answer.tries, call)
         for call, answer in stored
         if answer and answer.failure and (answer.failure in UNPAID or not untried)
     ]
+    return untried + [call for _, call in sorted(again, key=lambda pair: pair[0])]
 
 
 def make_calls(
@@ -80,7 +97,8 @@ def make_calls(
     """Store each answer as it returns, and count the calls that were made."""
     calls = calls[: limits.max_calls]
     stopped, turn = threading.Event(), threading.Lock()
-    unusable: Counter[str] = Counter()
+    in_a_row: Counter[str] = Counter()
+    dropped: set[str] = set()
     next_start = 0.0
 
     def make(judge: str, question: Question) -> bool:
@@ -88,13 +106,16 @@ def make_calls(
         if (known := answers.get(judge, question.key)) and known.steps:
             return False  # a flow is trying this stage again
         with turn:
-            if unusable[judge] >= GIVE_UP_AFTER or stopped.wait(next_start - time.monotonic()):
+            if judge in dropped or stopped.wait(next_start - time.monotonic()):
                 return False
             if limits.calls_per_minute:
                 next_start = time.monotonic() + 60 / limits.calls_per_minute
-        answer = _ask(llms[judge], question, limits.reply_tokens or question.reply_limit)
+        answer = _ask(llms[judge], question, limits.room_for_reply(question))
+        answer.tries = 1 + (known.tries if known else 0)
         answers.put(judge, question.key, answer)
-        unusable[judge] = unusable[judge] + 1 if answer.failure == "unusable" else 0
+        in_a_row[judge] = in_a_row[judge] + 1 if answer.failure in UNPAID else 0
+        if in_a_row[judge] >= GIVE_UP_AFTER.get(answer.failure or "", math.inf):
+            dropped.add(judge)
         return True
 
     made, logged = 0, 0.0

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from misstep.judges.calls import Call
 from misstep.judges.votes import Judged, fleiss_kappa
 
+NOT_ASKED = "not_asked"
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -23,8 +25,9 @@ class Gap:
 
     trace: str
     judge: str
-    kind: str  # an LlmError's kind, or "not_asked"
+    kind: str  # an LlmError's kind, or NOT_ASKED
     error: str
+    tries: int
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,13 @@ def summarise(judged: Sequence[Judged]) -> Summary:
         kappa=fleiss_kappa([[opinion.verdict for opinion in step] for step in full]),
         category_kappa=fleiss_kappa([[opinion.category for opinion in step] for step in flagged]),
         gaps=[
-            Gap(one.trace.id or one.trace.content_hash, judge, a.failure or "not_asked", a.error)
+            Gap(
+                one.trace.id or one.trace.content_hash,
+                judge,
+                a.failure or NOT_ASKED,
+                a.error,
+                a.tries,
+            )
             for one in judged
             for judge, a in one.answers.items()
             if a.error is not None
