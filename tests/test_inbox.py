@@ -3,6 +3,7 @@ import errno
 import os
 import shutil
 import time
+from contextlib import closing
 from unittest.mock import patch
 
 import polars as pl
@@ -137,6 +138,16 @@ def test_other_columns_read_a_stored_file_again(inbox, folder, example):
         misstep.load(folder).rows.fields["explanation"].tail(8).equals(example["explanation"][:8])
     )
     assert take(inbox, folder, columns=columns) == take(inbox, folder) == {}
+
+
+def test_a_batch_that_could_not_be_announced_comes_again(inbox, folder, example):
+    example[:9].write_ndjson(inbox / "a.jsonl")
+    with closing(take_inbox(inbox, folder, InboxOptions(settle_seconds=0))) as outcomes:
+        _, first = next(outcomes)  # and the caller fails
+    again = take(inbox, folder)["a.jsonl"]
+    assert (again.status, again.batch, again.rows) == ("added", first.batch, 9)
+    assert again.drift.categories.equals(first.drift.categories)
+    assert (take(inbox, folder), sizes(folder)) == ({}, [9])
 
 
 def test_a_file_is_parsed_once(inbox, folder, example):

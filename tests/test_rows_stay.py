@@ -62,6 +62,9 @@ def test_rows_that_may_be_repeats_or_corrections_are_kept_with_a_note(folder):
     corrected = misstep.ingest(rows, folder)
     assert (corrected.rows, corrected.notes[1][:23]) == (1, "1 row(s) may be repeats")
 
+    together = misstep.ingest([numbered(120, 130), numbered(125, 135)], folder)
+    assert (together.rows, together.notes[0][:23]) == (20, "5 row(s) may be repeats")
+
 
 def test_the_same_ids_and_words_about_another_model_are_no_repeats(folder):
     for model in ("a", "b"):

@@ -13,7 +13,7 @@ from misstep.store.folder import load_frame
 from misstep.store.repeats import find_repeats
 
 LEAST_PREFIX = 4
-READING = ("explanation", "step", "id", "model", "dataset", "family", "faithful")
+READING = ("explanation", "step", "id", "model", "dataset", "family", "faithful", "step_number")
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,9 @@ def admit(
     returned = int((~repeats.certain).sum()) - own.rows if own else 0
     if unclear := max(repeats.unclear, returned):
         notes.append(
-            f"{unclear:,} row(s) may be repeats or corrections of stored rows. As that is "
-            "unclear, all are kept and counted. Rows that have the same id and cells count once, "
-            "and `ingest --replaces` withdraws an earlier batch."
+            f"{unclear:,} row(s) may be repeats or corrections of others. As that is unclear, all "
+            "are kept and counted. A row with the id and the cells of an earlier batch's counts "
+            "once, and `ingest --replaces` withdraws an earlier batch."
         )
     table, fields = (frame.filter(~repeats.certain) for frame in (corpus.table, corpus.fields))
     corpus = replace(corpus, table=table, fields=fields, notes=tuple(notes))

@@ -22,7 +22,7 @@ from misstep.jobs.inbox_files import (
     stamp_of,
     write_ledger,
 )
-from misstep.jobs.ingest import Ingested, ingest_corpus
+from misstep.jobs.ingest import Ingested, ingest_corpus, recalled
 from misstep.jobs.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus
@@ -86,7 +86,7 @@ def check_inbox(inbox: Path, into: Path, options: InboxOptions) -> None:
 def take_inbox(
     inbox: Path, into: Path, options: InboxOptions, runner: Runner = DIRECT
 ) -> Iterator[tuple[str, Outcome]]:
-    """Each new file's name and outcome. It is written down once the caller has taken it."""
+    """Each new file's name and outcome. An added batch comes again until it has been taken."""
     check_inbox(inbox, into, options)
     with locked((into / LEDGER).with_suffix(".lock")):
         # `discover --overwrite` may have begun the folder afresh.
@@ -99,25 +99,37 @@ def take_inbox(
         stored = {entry.file for entry in ledger if entry.batch}
         for path, stamp in files_in(inbox).items():
             # Older ledgers have no `changed`, and their files must not be judged again.
-            if stamp in seen or stamp.model_copy(update={"changed": None}) in seen:
+            stamps = {stamp, stamp.model_copy(update={"changed": None})}
+            if stamps & seen:
                 continue
             outcome: Outcome
             try:
                 outcome = _take(path, stamp, into, options, runner)
             except Exception as error:  # it must not hold up the other files
                 outcome = error
-            # A stored file that lacks the columns now named stays as it was read.
-            if not (isinstance(outcome, Rejected) and stamp in stored):
-                yield stamp.name, outcome
+            entry = Entry(file=stamp, columns=columns)
             if isinstance(outcome, Ingested):
-                ledger.append(Entry(file=stamp, batch=outcome.batch, columns=columns))
+                entry.batch = outcome.batch
+                if outcome.status == "added":  # the caller may fail as it announces the batch
+                    news = [category.id for category in (*outcome.new_categories, *outcome.pending)]
+                    write_ledger(into, [*ledger, entry.model_copy(update={"news": news})])
             elif isinstance(outcome, Rejected):
-                ledger.append(
-                    Entry(file=stamp, reason=outcome.reason, options=given, columns=columns)
-                )
-            else:
-                continue
-            write_ledger(into, ledger)
+                entry.reason, entry.options = outcome.reason, given
+            # A stored file that lacks the columns now named stays as it was read.
+            if not (entry.reason and stamps & stored):
+                yield stamp.name, outcome
+            if entry.batch or entry.reason:
+                ledger.append(entry)
+                write_ledger(into, ledger)
+        yield from _unannounced(into, ledger)  # last, so that it never holds up a new file
+
+
+def _unannounced(into: Path, ledger: list[Entry]) -> Iterator[tuple[str, Outcome]]:
+    for entry in (entry for entry in ledger if entry.news is not None):
+        if missed := recalled(into, entry.batch, entry.news or []):
+            yield entry.file.name, missed
+        entry.news = None
+        write_ledger(into, ledger)
 
 
 def _take(path: Path, stamp: Stamp, into: Path, options: InboxOptions, runner: Runner) -> Outcome:

@@ -36,6 +36,8 @@ class Entry(BaseModel):
     reason: str | None = None  # why it was rejected
     options: str | None = None  # a digest of those it was rejected under; others may read it
     columns: Columns = Columns()  # those that were named when it was read
+    # The ids of the categories that its batch brought, until that batch has been announced.
+    news: list[str] | None = None
 
     def read_with(self, columns: Columns) -> bool:
         return self.columns == columns or bool(self.batch and columns == Columns())

@@ -256,6 +256,20 @@ def drift_of(folder: Path, taxonomy: Taxonomy, place: int) -> Drift | None:
     return find_drift(own, earlier) if earlier else None
 
 
+def recalled(folder: Path, batch: str | None, brought: list[str]) -> Ingested | None:
+    """The outcome of a batch that the taxonomy has, given the categories that it `brought`."""
+    state = open_state(folder)
+    if not isinstance(state, Taxonomy) or batch not in (ids := [b.id for b in state.batches]):
+        return None
+    own = state.batches[place := ids.index(batch)]
+    return replace(
+        Ingested("added", folder, own.id, own.rows, state, ()),
+        drift=drift_of(folder, state, place),
+        new_categories=tuple(c for c in state.categories if c.id in brought),
+        pending=tuple(p.category for p in state.pending if p.category.id in brought),
+    )
+
+
 def _found(request: _Request, waiting: Waiting, notes: list[str]) -> Ingested:
     """Discover a taxonomy in the batches so far, or keep them until there are enough."""
     folder, runner = request.folder, request.runner

@@ -30,12 +30,15 @@ def find_repeats(
     folder: Path, batches: Sequence[Delivery], corpus: Corpus, files: Collection[str]
 ) -> Repeats:
     """`files` are the names of the files that the corpus came from."""
-    if not batches:
-        return Repeats(pl.repeat(False, len(corpus.fields), eager=True), [], 0)
     distinctive = pl.col("left_out").is_null() & pl.col("explanation").is_unique()
     new = corpus.fields.select(*ROW_ID, *TEXTS, distinctive=distinctive).with_columns(
         content=_contents(corpus.table, corpus.fields)
     )
+    # The inputs of one batch may overlap, but which rows came from which is not known here.
+    twice = ~new["content"].is_first_distinct() & new["id"].is_not_null()
+    twice &= corpus.fields["left_out"].is_null()
+    if not batches:
+        return Repeats(pl.repeat(False, len(new), eager=True), [], int(twice.sum()))
     stored = pl.concat(
         load_frame(folder, batch.fields).select(*ROW_ID, *TEXTS, batch=pl.lit(batch.id))
         for batch in batches
@@ -49,7 +52,8 @@ def find_repeats(
     alike = _has_match(new, stored, TEXTS) & new["distinctive"]
     corrected = _has_match(new, source.drop_nulls("id"), ROW_ID)
     holders = source.filter(_among(source, new))["batch"].unique(maintain_order=True)
-    return Repeats(certain, holders.to_list(), int(((alike | corrected) & ~certain).sum()))
+    unclear = (alike | corrected | twice) & ~certain
+    return Repeats(certain, holders.to_list(), int(unclear.sum()))
 
 
 def _sharing_ids(
