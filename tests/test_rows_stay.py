@@ -92,15 +92,23 @@ def test_windows_over_one_log_add_up_to_it(tmp_path_factory, strides, ids_restar
 def test_undo_takes_a_replacement_back(folder):
     old = misstep.ingest(numbered(0, 10), folder).batch
     before = labels_in(folder)
-    new = misstep.ingest(numbered(5, 8), folder, replaces=old).batch
+    misstep.ingest(other := numbered(10, 13), folder, replaces=old)
     later = misstep.ingest(numbered(20, 24), folder).batch
     assert (whole(folder).rows, misstep.diff(folder).batches_removed) == (307, [old])
     assert misstep.load(folder, 1).labels.equals(before)
 
     assert "Undid version 2: Replaced batch" in cli("edit", folder, "undo")
     taxonomy = whole(folder)
-    assert ([b.id for b in taxonomy.batches[1:]], taxonomy.replaced) == ([old, later], {new: old})
+    assert ([b.id for b in taxonomy.batches[1:]], taxonomy.replaced) == ([old, later], {})
     assert labels_in(folder).head(310).equals(before)
+    assert misstep.ingest(other, folder).rows == 3  # it was meant as a batch of its own
+
+
+def test_a_batch_takes_back_its_repeats_once_their_holder_is_replaced(folder):
+    first, second = (misstep.ingest(numbered(n, n + 10), folder).batch for n in (0, 5))
+    misstep.ingest(numbered(0, 3), folder, replaces=first)
+    assert misstep.ingest(numbered(5, 15), folder, replaces=second).rows == 10
+    assert misstep.ingest(numbered(5, 15), folder, replaces=second).status == "duplicate"
 
 
 def test_a_batch_can_be_read_again_with_the_right_column(folder):

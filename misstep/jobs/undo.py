@@ -54,11 +54,10 @@ def undone(folder: Path, current: Taxonomy) -> Taxonomy:
 def _swap_back(
     folder: Path, change: Change, earlier: Taxonomy, current: Taxonomy, after: Taxonomy
 ) -> list[Batch]:
-    """The batches with the withdrawn one in its place again. `after` withdraws the other."""
+    """The batches with the withdrawn one in its place again. `after` is set to match."""
     old = next(batch for batch in earlier.batches if batch.id == change.withdrawn)
     new = next(batch for batch in current.batches if batch.id == change.batch)
-    after.replaced = current.replaced | {new.id: old.id}
-    del after.replaced[old.id]
+    after.replaced = dict(earlier.replaced)
     after.pool = pool_without(folder, current, new)
     after.made.settings.columns = earlier.made.settings.columns
     return [old if batch is new else batch for batch in current.batches]
