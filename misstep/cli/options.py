@@ -11,7 +11,9 @@ from typer import Argument, Option
 Command = Callable[..., None]
 Keywords = dict[str, Any]  # for a job
 
-Inputs = Annotated[list[Path], Argument(help="Files or folders of explanations.")]
+Inputs = Annotated[
+    list[Path], Argument(help="Files or folders of explanations, or evaluation logs.")
+]
 Folder = Annotated[Path, Argument(help="A taxonomy's folder.")]
 Out = Annotated[Path, Option(help="The folder to write.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what an earlier run wrote there.")]
@@ -57,7 +59,9 @@ def _input(help: str, metavar: str = "NAME", **limits: Any) -> Any:
 
 
 def reading(
-    explanation_column: Annotated[str | None, _input("Why the step is wrong.")] = None,
+    explanation_column: Annotated[
+        str | None, _input("Why it is wrong. Any column may be a path: a.b[].c")
+    ] = None,
     step_column: Annotated[str | None, _input("The faulty step's text.")] = None,
     id_column: Annotated[str | None, _input("The row's id.")] = None,
     model_column: Annotated[str | None, _input("The model that wrote the step.")] = None,
@@ -70,6 +74,9 @@ def reading(
     pass_at_most: Annotated[float | None, _input("The highest, if lower is better.", "X")] = None,
     first_step: Annotated[
         int | None, _input("The number of a trace's first step.", "0|1", min=0, max=1)
+    ] = None,
+    where: Annotated[
+        list[str] | None, _input("Read only such rows; != for the others.", "NAME=VALUE")
     ] = None,
     encoding: Annotated[str | None, _input("Of text files, if not UTF-8.")] = None,
     sheet: Annotated[str | None, _input("The workbook's sheet.")] = None,
@@ -89,6 +96,7 @@ def reading(
         pass_at_least=pass_at_least,
         pass_at_most=pass_at_most,
         first_step=first_step,
+        where=tuple(filter(None, where)) if where else None,
     )
     return {"columns": columns, "encoding": encoding, "sheet": sheet}
 

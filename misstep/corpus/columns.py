@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from misstep.corpus.likely import SAMPLE_ROWS, advice
 from misstep.corpus.tables import listed, name_key
 from misstep.corpus.vocabulary import EXPLANATION_NAMES, NAMES, SCORE_NAMES
 from misstep.schema.errors import MisstepError
@@ -45,13 +46,16 @@ def explanation_column(table: pl.DataFrame, notes: list[str]) -> pl.Series:
     groups = [found for names in EXPLANATION_NAMES if (found := _matches(table, names))]
     if not groups:
         raise MisstepError(
-            f"no explanation column among {listed(table.columns, 30)}. "
-            "Name it with --explanation-column."
+            f"no explanation column among {listed(table.columns, 30)}. {table_advice(table)}"
         )
     column = _only(groups[0], "explanation")
     if len(groups) > 1 or name_key(column.name) not in EXPLANATION_NAMES[0]:
         notes.append(f"read explanations from {column.name!r} (see --explanation-column).")
     return column
+
+
+def table_advice(table: pl.DataFrame) -> str:
+    return advice(table.gather_every(len(table) // SAMPLE_ROWS + 1).iter_rows(named=True))
 
 
 def _matches(table: pl.DataFrame, keys: Iterable[str]) -> list[pl.Series]:

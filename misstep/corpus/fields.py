@@ -6,7 +6,9 @@ from misstep.corpus import values
 from misstep.corpus.columns import explanation_column, named_columns, usual_columns
 from misstep.corpus.grader_errors import are_grader_errors
 from misstep.corpus.limits import MAX_TEXT_CHARS
+from misstep.corpus.nested import siblings
 from misstep.corpus.positions import holds_numbers, order_in, step_numbers
+from misstep.corpus.tools import fields as logged
 from misstep.corpus.traces import Nesting
 from misstep.corpus.verdicts import read_verdicts
 from misstep.corpus.vocabulary import PLACEHOLDER, TRUTHS, VERDICTS
@@ -20,12 +22,18 @@ def read_fields(
     """The fields, and the scores that went unused."""
     owners = nesting.owners if nesting else None
     named = named_columns(table, columns)
+    if of_verdicts := logged.holds_verdicts(table):
+        named = named_columns(table, logged.NAMES) | named
     explanation = (named.get("explanation") or [explanation_column(table, notes)])[0]
     _check_is_text(explanation)
     free = table.drop(explanation.name, *(c.name for found in named.values() for c in found))
+    beside = siblings(free, explanation.name)
 
     def candidates(field: str) -> list[pl.Series]:
-        return named[field] if field in named else usual_columns(free, field)
+        # A model or an id beside a nested explanation is as likely the judge's.
+        tables = [free] if field in ("id", "model", "dataset") else [beside, free]
+        usual = (column for each in tables for column in usual_columns(each, field))
+        return named[field] if field in named else list(usual)
 
     steps = [c for c in candidates("step") if "step" in named or not holds_numbers(c)]
     found = {
@@ -47,9 +55,22 @@ def read_fields(
     fields = pl.select(pl.lit(found.get(f), dtype).alias(f) for f, dtype in FIELDS.items())
     _check_lengths(fields)
     fields = _place_in_traces(fields, owners)
-    faithful, unused_scores = read_verdicts(free, named, columns, fields, nesting, notes)
+    judging = [c.name for f in ("faithful", "unfaithful", "score") for c in named.get(f, [])]
+    faithful: pl.Series | None = None
+    unused_scores: list[str] = []
+    if of_verdicts and judging in ([], ["score"]) and columns.faithful != "":
+        faithful, unused_scores = logged.verdicts(table, columns, notes)
+    elif beside.width and not judging:
+        faithful, unused = read_verdicts(beside, named, columns, fields, None, notes)
+        unused_scores = [f"{explanation.name.rpartition('.')[0]}.{name}" for name in unused]
+    if faithful is None and not unused_scores:
+        faithful, unused_scores = read_verdicts(free, named, columns, fields, nesting, notes)
     # A harness fills in some verdict when its grader fails, but nothing was judged.
     failed = are_grader_errors(fields["explanation"])
+    if of_verdicts:
+        errors = values.text(table["error"])
+        failed |= errors.is_not_null()
+        fields = fields.with_columns(pl.col("explanation").fill_null(errors))
     fields = fields.with_columns(faithful=pl.when(~failed).then(pl.lit(faithful, pl.Boolean)))
     return fields.with_columns(left_out=_left_out(failed)), unused_scores
 

@@ -2,31 +2,35 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from pathlib import Path
 from typing import IO, cast
 
-import polars as pl
-
 from misstep.corpus.delimited import read_delimited
+from misstep.corpus.formats.hugging_face import read_arrow
 from misstep.corpus.json_files import read_json
 from misstep.corpus.limits import MAX_FILE_BYTES, check_size
 from misstep.corpus.parquet import read_parquet
 from misstep.corpus.tables import ReadOptions
+from misstep.corpus.tools.logs import Content, read_log
 from misstep.schema.errors import MisstepError
 
 JSON = (".jsonl", ".ndjson", ".json")
 DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-SUFFIXES = (*JSON, *DELIMITED, ".parquet", *WORKBOOKS)
+SUFFIXES = (*JSON, *DELIMITED, ".parquet", *WORKBOOKS, ".eval", ".arrow")
+TIMESTAMP = r"\d{8}_\d{6}"  # all of the name that older versions of DeepEval give a run's JSON
 
 
 def format_suffix(path: Path) -> str:
+    if re.fullmatch(TIMESTAMP, path.name):
+        return ".json"
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_file(path: Path, options: ReadOptions, notes: list[str]) -> pl.DataFrame:
+def read_file(path: Path, options: ReadOptions, notes: list[str]) -> Content:
     try:
         return _read(path, options, notes)
     except UnicodeError:
@@ -41,7 +45,7 @@ def read_file(path: Path, options: ReadOptions, notes: list[str]) -> pl.DataFram
     raise MisstepError(cause)
 
 
-def _read(path: Path, options: ReadOptions, notes: list[str]) -> pl.DataFrame:
+def _read(path: Path, options: ReadOptions, notes: list[str]) -> Content:
     suffix = format_suffix(path)
     # Spreadsheets save tab-separated text as .txt. A folder's .txt files are more often notes.
     if suffix not in (*SUFFIXES, ".txt"):
@@ -53,16 +57,24 @@ def _read(path: Path, options: ReadOptions, notes: list[str]) -> pl.DataFrame:
             check_size(opened.seek(MAX_FILE_BYTES + 1))  # stops at the end, and keeps nothing
             opened.seek(0)
         if suffix == ".parquet":
-            return read_parquet(stream.read())
+            return Content(read_parquet(stream.read()))
+        if suffix == ".arrow":
+            return Content(read_arrow(stream.read(), path))
+        if suffix == ".eval":
+            from misstep.corpus.formats.eval_archive import read_eval  # slow to import
+
+            if (log := read_log(read_eval(io.BytesIO(stream.read())), options, notes)) is None:
+                raise MisstepError("its header names no task and model, so it is no Inspect log.")
+            return log
         if suffix in WORKBOOKS:
             from misstep.corpus.workbooks import read_workbook  # slow to import
 
-            return read_workbook(stream.read(), options, notes)
+            return Content(read_workbook(stream.read(), options, notes))
         try:
             text = io.TextIOWrapper(stream, options.encoding or "utf-8-sig")
         except LookupError:
             raise MisstepError(f"--encoding {options.encoding} is not a known encoding.") from None
         with text:
             if suffix in JSON:
-                return read_json(text, options)
-            return read_delimited(text, DELIMITED.get(suffix, "\t"), options, notes)
+                return read_json(text, options, notes)
+            return Content(read_delimited(text, DELIMITED.get(suffix, "\t"), options, notes))

@@ -3,6 +3,7 @@
 from misstep.schema.errors import MisstepError
 
 MAX_FILE_BYTES = 2 * 1024**3  # on disk, and again once unpacked
+MAX_SAMPLE_BYTES = 200 * 1024**2  # of one file in an .eval; Inspect packs larger ones in parts
 MAX_TEXT_CHARS = 1_000_000  # of one explanation or step
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 2_000

@@ -10,7 +10,7 @@ def read_parquet(content: bytes) -> pl.DataFrame:
     sizes: list[int] = []
 
     def weigh(part: pl.DataFrame) -> pl.DataFrame:
-        sizes.append(sum(map(_unpacked_size, part)))
+        sizes.append(sum(map(unpacked_size, part)))
         check_size(sum(sizes))
         return part.clear()
 
@@ -24,13 +24,13 @@ def read_parquet(content: bytes) -> pl.DataFrame:
         raise MisstepError("it is damaged, or is not Parquet. Copy or write it again.") from None
 
 
-def _unpacked_size(column: pl.Series) -> int:
+def unpacked_size(column: pl.Series) -> int:
     """`estimated_size` counts a repeated text once, but tidying and hashing copy it each time."""
     column = column.alias("values")  # to polars, some names are patterns
     if column.dtype == pl.Struct:
-        return sum(map(_unpacked_size, column.struct.unnest()))
+        return sum(map(unpacked_size, column.struct.unnest()))
     if column.dtype in (pl.List, pl.Array):
-        return _unpacked_size(column.explode(empty_as_null=False))
+        return unpacked_size(column.explode(empty_as_null=False))
     if column.dtype in (pl.String, pl.Categorical, pl.Enum):
         return int(column.cast(pl.String).str.len_bytes().cast(pl.Int64).sum())
     return int(column.estimated_size())

@@ -1,18 +1,32 @@
 """Any input in, one corpus out."""
 
 import math
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from misstep.corpus.columns import landmarks, named_columns, score_columns
+from misstep.corpus.columns import landmarks, named_columns, score_columns, table_advice
+from misstep.corpus.conditions import Condition, conditions_of, rows_meeting
 from misstep.corpus.fields import read_fields
 from misstep.corpus.furniture import furniture
 from misstep.corpus.hashing import content_sum, short_hash
+from misstep.corpus.nested import follow_paths
 from misstep.corpus.sources import Source, filled_tables
 from misstep.corpus.tables import RawTable, ReadOptions, blaming, listed, stack
-from misstep.corpus.traces import spread_steps
+from misstep.corpus.tools import fields as logged
+from misstep.corpus.traces import Nesting, spread_steps
 from misstep.schema.errors import MisstepError
-from misstep.schema.rows import Columns, Corpus
+from misstep.schema.rows import CASE, LOGGED_CASE, PROMPT, VERDICT_KEY, Columns, Corpus
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One input, with its lists spread into rows."""
+
+    raw: RawTable
+    table: pl.DataFrame
+    nesting: Nesting | None
+    records: pl.Series | None  # for rows that a path took from a list, the record that held it
 
 
 def read_corpus(
@@ -29,36 +43,102 @@ def read_corpus(
     """
     _check_one_verdict(columns)
     required, columns = columns, columns.over(remembered)
-    options = ReadOptions(landmarks(columns), encoding, sheet)
+    options = ReadOptions(
+        landmarks(columns), encoding, sheet, columns.explanation or "", by_verdict=True
+    )
+    conditions = conditions_of(columns.where)
     notes: list[str] = []
     raws = filled_tables(source, options, notes)
-    spread = []
+    parts = []
     for raw in raws:
         with blaming(raw.origin):
-            spread.append(spread_steps(_rows_of(raw, notes), options.landmarks))
-    tables = [table for table, _ in spread]
-    if all(table.is_empty() for table in tables):
+            parts.append(_part(raw, columns, conditions, options.landmarks, notes))
+    _check_named_columns_exist([part.table for part in parts], required, bool(columns.score))
+    if conditions:
+        parts = _selected(parts, conditions, bool(required.where), notes)
+    if all(part.table.is_empty() for part in parts):
         raise MisstepError(f"{', '.join(raw.origin for raw in raws)}: there are no rows.")
-    _check_named_columns_exist(tables, required, bool(columns.score))
 
     sums: list[int] = []
     all_fields, unused_scores = [], []
-    for raw, (table, nesting) in zip(raws, spread, strict=True):
-        remarks = list(raw.notes)
-        with blaming(raw.origin):
-            fields, scores = read_fields(table, columns, nesting, remarks)
+    for part in parts:
+        remarks = list(part.raw.notes)
+        with blaming(part.raw.origin):
+            fields, scores = read_fields(part.table, columns, part.nesting, remarks)
         unused_scores += scores
-        total = content_sum(raw.frame)
+        total = content_sum(part.raw.frame)
         if copies := sums.count(total):
             remarks.append("an earlier input has the same rows, so they are counted again.")
         sums.append(total)
-        # Trace ids often start again in each file and batch.
-        all_fields.append(
-            fields.with_columns(trace=f"{short_hash(total + copies)}/" + fields["trace"])
-        )
-        notes += [f"{raw.origin}: {remark}" for remark in remarks]
+        if logged.holds_verdicts(part.table):
+            remarks += logged.remarks(part.table, fields)
+        all_fields.append(_with_clusters(fields, part, short_hash(total + copies)))
+        notes += [f"{part.raw.origin}: {remark}" for remark in remarks]
+    fields = pl.concat(all_fields)
+    if all(part.raw.is_log for part in parts) and logged.lacks_reasons(fields):
+        origins = listed((raw.origin for raw in raws), 3, cut=300)
+        raise MisstepError(f"The graders in {origins} give no reasons. {logged.TO_CRITIQUE}")
     batch, unused = short_hash(sum(sums)), tuple(dict.fromkeys(unused_scores))
-    return Corpus(stack(tables), pl.concat(all_fields), batch, tuple(notes), unused)
+    return Corpus(stack([part.table for part in parts]), fields, batch, tuple(notes), unused)
+
+
+def _part(
+    raw: RawTable,
+    columns: Columns,
+    conditions: list[Condition],
+    marks: frozenset[str],
+    notes: list[str],
+) -> _Part:
+    names = [*columns.names().values(), *(condition.column for condition in conditions)]
+    table, records = follow_paths(_rows_of(raw, notes), names, columns.explanation or "")
+    table, nesting = spread_steps(table, marks)
+    if nesting and records is not None:
+        records = records.gather(nesting.owners)
+    return _Part(raw, table, nesting, records)
+
+
+def _selected(
+    parts: list[_Part], conditions: list[Condition], required: bool, notes: list[str]
+) -> list[_Part]:
+    """The rows that meet the conditions. A remembered one holds only where its column is."""
+    known = [c for c in conditions if any(c.column in part.table for part in parts)]
+    if required and (unknown := [c for c in conditions if c not in known]):
+        raise MisstepError(
+            f"--where {unknown[0].column!r} is not among the input's columns: "
+            f"{listed(parts[0].table.columns, 30)}."
+        )
+    # Rows chosen by their outcome are no longer all of a run.
+    by_group = all(c.column in (*VERDICT_KEY, PROMPT) for c in known)
+    selected = []
+    for part in parts:
+        if (kept := rows_meeting(part.table, known)).all():
+            selected.append(part)
+            continue
+        notes.append(f"{part.raw.origin}: --where left out {(~kept).sum():,} row(s).")
+        table, nesting, records = part.table.filter(kept), part.nesting, part.records
+        # Other rows of the same file are another batch.
+        raw = replace(part.raw, frame=table, is_log=part.raw.is_log and by_group)
+        nesting = nesting and replace(nesting, owners=nesting.owners.filter(kept))
+        if len(table):
+            selected.append(
+                _Part(raw, table, nesting, None if records is None else records.filter(kept))
+            )
+    if not selected:
+        raise MisstepError("No row meets --where.")
+    return selected
+
+
+def _with_clusters(fields: pl.DataFrame, part: _Part, scope: str) -> pl.DataFrame:
+    """Rows that are not independent share a `trace`."""
+    if logged.holds_verdicts(part.table):
+        kind = LOGGED_CASE if part.raw.is_log else CASE
+        case = pl.concat_str(pl.lit(kind), pl.col("dataset").fill_null(""), pl.lit("/"), "id")
+        return fields.with_columns(trace=case)
+    trace = fields["trace"]
+    if part.records is not None:
+        trace = trace.fill_null("#" + part.records.cast(pl.String))
+    # Trace ids often start again in each file and batch.
+    return fields.with_columns(trace=f"{scope}/" + trace)
 
 
 def _rows_of(raw: RawTable, notes: list[str]) -> pl.DataFrame:
@@ -90,8 +170,9 @@ def _check_named_columns_exist(tables: list[pl.DataFrame], columns: Columns, sco
     present = listed(dict.fromkeys(name for table in tables for name in table.columns), 30)
     for field, name in columns.names().items():
         if field not in found:
+            advice = f" {table_advice(tables[0])}" if field == "explanation" else ""
             raise MisstepError(
-                f"--{field}-column {name!r} is not among the input's columns: {present}."
+                f"--{field}-column {name!r} is not among the input's columns: {present}.{advice}"
             )
     if columns.has_threshold and not scored and not any(map(score_columns, tables)):
         raise MisstepError(f"No score among {present}. Name it with --score-column.")

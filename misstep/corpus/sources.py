@@ -8,10 +8,13 @@ from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
-from misstep.corpus.files import SUFFIXES, format_suffix, read_file
+from misstep.corpus.files import read_file
+from misstep.corpus.folders import HIDDEN_PREFIXES as HIDDEN_PREFIXES
+from misstep.corpus.folders import files_of
+from misstep.corpus.formats.hugging_face import dataset_table, is_dataset
 from misstep.corpus.limits import MAX_NESTING, check_shape
 from misstep.corpus.records import table_of
-from misstep.corpus.tables import RawTable, ReadOptions, as_text, blaming, listed, unique_names
+from misstep.corpus.tables import RawTable, ReadOptions, as_text, blaming, unique_names
 from misstep.schema.errors import MisstepError
 
 
@@ -21,10 +24,14 @@ class PandasFrame(Protocol):
     def reset_index(self) -> Any: ...
 
 
-OneSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
-Source: TypeAlias = OneSource | Sequence[OneSource]
+class Dataset(Protocol):
+    """Stands for a Hugging Face dataset, or a dictionary of them."""
 
-HIDDEN_PREFIXES = (".", "~$", "__MACOSX")  # "~$" starts the lock file of an open workbook
+    def with_format(self, type: None) -> Any: ...
+
+
+OneSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame | Dataset
+Source: TypeAlias = OneSource | Sequence[OneSource]
 
 
 def read_tables(source: Source, options: ReadOptions, notes: list[str]) -> Iterator[RawTable]:
@@ -33,13 +40,14 @@ def read_tables(source: Source, options: ReadOptions, notes: list[str]) -> Itera
     seen: set[Path] = set()
     for number, item in enumerate(items, 1):
         if isinstance(item, str | os.PathLike):
-            for path in _files(item, notes):
+            for path in files_of(item, notes):
                 if path.resolve() not in seen:
                     seen.add(path.resolve())
                     remarks: list[str] = []
                     with blaming(str(path)):
-                        frame = _storable(read_file(path, options, remarks))
-                    yield RawTable(str(path), frame, tuple(remarks))
+                        frame, is_log = read_file(path, options, remarks)
+                        frame = _storable(frame)
+                    yield RawTable(str(path), frame, tuple(remarks), is_log)
         else:
             origin = f"data frame {number}" if len(items) > 1 else "the data frame"
             frame = _to_polars(item)
@@ -56,31 +64,6 @@ def filled_tables(source: Source, options: ReadOptions, notes: list[str]) -> lis
         raise MisstepError(f"{', '.join(empty) or 'The input'}: there are no rows.")
     notes += [f"{origin}: it has no rows." for origin in empty]
     return [raw for raw in raws if not raw.frame.is_empty()]
-
-
-def _files(given: str | os.PathLike[str], notes: list[str]) -> list[Path]:
-    if given == "":  # as from an unset shell variable; Path would take it for the current folder
-        raise MisstepError("An input's path is empty. Give a file or a folder.")
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 (never raises)
-    try:
-        if path.is_file():
-            return [path]
-        entries = sorted(path.iterdir())
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise MisstepError(f"{str(path)[:300]}: it cannot be read ({cause}).") from None
-    files = [
-        entry
-        for entry in entries
-        if format_suffix(entry) in SUFFIXES
-        and not entry.name.startswith(HIDDEN_PREFIXES)
-        and not os.path.isdir(entry)  # noqa: PTH112 (never raises)
-    ]
-    if not files:
-        raise MisstepError(f"{path}: no file directly in it ends in {', '.join(SUFFIXES)}.")
-    if skipped := sorted(set(entries) - set(files)):
-        notes.append(f"{path}: skipped {listed(entry.name for entry in skipped)}.")
-    return files
 
 
 def _storable(frame: pl.DataFrame) -> pl.DataFrame:
@@ -104,10 +87,13 @@ def _to_polars(frame: Any) -> pl.DataFrame:
         return frame
     if isinstance(frame, pl.LazyFrame):
         return frame.collect()
+    if is_dataset(frame):
+        return dataset_table(frame)
     pandas = sys.modules.get("pandas")
     if pandas is None or not isinstance(frame, pandas.DataFrame):
         raise MisstepError(
-            f"Cannot read a {type(frame).__name__}. Give a path, or a polars or pandas data frame."
+            f"Cannot read a {type(frame).__name__}. Give a path, or a polars or pandas data frame, "
+            "or a Hugging Face dataset."
         )
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)  # a named index is data

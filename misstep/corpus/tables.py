@@ -26,6 +26,7 @@ class RawTable:
     origin: str  # what messages call it
     frame: pl.DataFrame
     notes: tuple[str, ...] = ()
+    is_log: bool = False  # every verdict of an evaluation tool's run
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class ReadOptions:
     landmarks: frozenset[str]
     encoding: str | None = None
     sheet: str | None = None
+    explanation: str = ""  # the column or path that the user named
+    by_verdict: bool = False  # a tool's log gives a row for each verdict, and not each answer
 
 
 def name_key(name: str) -> str:
@@ -123,7 +126,7 @@ def _share_a_type(parts: Sequence[pl.Series]) -> bool:
     )
 
 
-def listed(names: Iterable[object], most: int = 12) -> str:
+def listed(names: Iterable[object], most: int = 12, cut: int = 60) -> str:
     """Names or values for a message, kept to a readable length."""
-    shown = [repr(str(name)[:60]) for name in islice(names, most + 1)]
+    shown = [repr(str(name)[:cut]) for name in islice(names, most + 1)]
     return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")

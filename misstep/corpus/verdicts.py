@@ -8,7 +8,7 @@ from misstep.corpus import values
 from misstep.corpus.columns import score_columns, usual_columns
 from misstep.corpus.tables import listed, name_key
 from misstep.corpus.traces import Nesting
-from misstep.corpus.vocabulary import NAMES, PLAIN_VERDICTS, TRUTHS, VERDICTS
+from misstep.corpus.vocabulary import GRADES, NAMES, PLAIN_VERDICTS, TRUTHS, VERDICTS
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns
 
@@ -46,7 +46,7 @@ def read_verdicts(
     )
     # A threshold that was remembered with its column is not for another column.
     if columns.has_threshold and scores and ("score" in named or not columns.score):
-        return _thresholded(scores, columns, notes), []
+        return thresholded(scores, columns, notes), []
     if named.get("score"):
         if (passed := _zero_or_one(scores[0])) is None:
             raise MisstepError(_needs_threshold(scores[0]))
@@ -151,6 +151,8 @@ def _is_mostly(words: pl.Series, meanings: Mapping[str, bool]) -> bool:
 
 def _plain_verdicts(words: pl.Series) -> pl.Series | None:
     """Among kinds of mistake or states of a job, only a word such as "correct" is a verdict."""
+    if (words == "i").any() and words.is_in(list(GRADES)).all():  # C alone may be a school's mark
+        return values.look_up(words, GRADES) == 1
     passed = values.look_up(words, PLAIN_VERDICTS)
     return passed if passed.any() else None
 
@@ -170,7 +172,7 @@ def _zero_or_one(column: pl.Series) -> pl.Series | None:
     return numbers == 1 if numbers.is_in([0.0, 1.0]).all() and (numbers == 0).any() else None
 
 
-def _thresholded(scores: list[pl.Series], columns: Columns, notes: list[str]) -> pl.Series:
+def thresholded(scores: list[pl.Series], columns: Columns, notes: list[str]) -> pl.Series:
     if len(scores) > 1:
         raise MisstepError(
             f"the score could be in any of {listed(column.name for column in scores)}. "

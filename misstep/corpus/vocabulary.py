@@ -15,6 +15,7 @@ EXPLANATION_NAMES = (
     _keys("explanation explanations critique critiques error_explanation error_description"),
     _keys("reason error_reason labeling_reason rationale justification feedback"),
     _keys("comment comments note notes"),
+    _keys("reasoning"),  # last, as it may be the model's own
 )
 
 # For the other fields, earlier names win. A trace's column starts with "trace_" when its steps
@@ -32,7 +33,7 @@ NAMES = {
     "passed": _keys("passed pass is_pass is_passed passes success is_success correct"),
     "failed": _keys("failed fail is_failure incorrect is_incorrect is_wrong hallucinated"),
     "is_correct": _keys("is_correct"),
-    "outcome": _keys("pass_fail result outcome status grade correctness score"),  # in words
+    "outcome": _keys("pass_fail result outcome status grade correctness score value"),  # in words
     "score": _keys("score reward grade"),  # 1 passes, where there is only 0 beside it
     "trace": _keys("trace_id"),
     "step_number": _keys("step_id step_number step_index step_idx step"),
@@ -86,6 +87,8 @@ VERDICTS = PLAIN_VERDICTS | _verdicts(
     "not ok, bad, wrong, failure, invalid, inaccurate, unsupported, not supported, ungrounded, "
     "hallucinated, inconsistent, unacceptable, partial",
 )
+# Inspect's grades: correct, partly correct, incorrect and no answer.
+GRADES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0}
 
 # How people and spreadsheets write "nothing here". Matches a whole cell.
 MISSING = (

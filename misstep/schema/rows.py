@@ -54,6 +54,10 @@ FIELDS = pl.Schema(
 # The columns that tell one verdict of an evaluation tool's log from another. They are in the
 # table. Among the fields, `id` is the case and `dataset` is the task.
 VERDICT_KEY = ("case", "model", "task", "grader", "epoch")
+PROMPT = "prompt_label"  # beside them, for a tool that tries several prompts on each case
+# The verdicts on one case share a `trace`. It starts with the second of these where they were
+# read from the log itself, so that no pass can be missing.
+CASE, LOGGED_CASE = "case:", "case:log:"
 
 # What the labeller says of a row. An unassigned row has a reason, and no category.
 LABELS = pl.Schema(
@@ -74,7 +78,7 @@ LABELS = pl.Schema(
 class Columns(BaseModel):
     """The input's name for each field, and how to read its scores and step numbers.
 
-    A name left unset is looked for among the usual ones.
+    A name left unset is looked for among the usual ones. A name may be a path into nested data.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -93,6 +97,7 @@ class Columns(BaseModel):
     pass_at_least: float | None = None
     pass_at_most: float | None = None
     first_step: int | None = Field(default=None, ge=0, le=1)  # the number of a trace's first step
+    where: tuple[str, ...] | None = None  # NAME=VALUE or NAME!=VALUE, for the rows to read
 
     @property
     def has_threshold(self) -> bool:

@@ -1,0 +1,1 @@
+"""Evaluation tools' logs in, one row for each verdict out."""
