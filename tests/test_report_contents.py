@@ -59,7 +59,7 @@ def wordy_rows(size):
 def test_rich_rows_fill_every_section_table_and_figure():
     report = report_of(rich_rows(), by=["length"])
     assert sections(report.html()) == EVERY_SECTION
-    assert set(report.tables) == set(TABLE_NAMES) - {"grader_errors"}
+    assert set(report.tables) == set(TABLE_NAMES) - {"grader_errors", "disputed"}
     assert all(isinstance(figure, Figure) for figure in report.figures.values())
     assert {"map by family", "map by model", "rate by model in law", "share by length"} < set(
         report.figures

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 def show(result: "Result") -> None:
     from rich.table import Column, Table
 
-    from misstep.schema.rows import REASONS
+    from misstep.reports.findings import disputed_sentence
+    from misstep.reports.words import reasons_for
     from misstep.store.folder import TAXONOMY
     from misstep.store.views import LABELS_FILE, REPORT_FILE
 
@@ -33,8 +34,11 @@ def show(result: "Result") -> None:
     if labelled:
         console().print("", table, "")
     echo(f"{labelled:,} of {taxonomy.rows:,} rows have a category.")
+    reasons = reasons_for(result.report.unit)
     for reason, count in taxonomy.unassigned.items():
-        echo(f"{count:,} left out: {REASONS[reason]}.")
+        echo(f"{count:,} left out: {reasons[reason]}.")
+    if "disputed" in result.report.tables:
+        echo(f"{disputed_sentence(len(result.report.tables['disputed']))} The report shows them.")
     show_notes([*result.notes, *result.report.notes])
     if result.folder:
         paths = (result.folder / name for name in (TAXONOMY, LABELS_FILE, REPORT_FILE))

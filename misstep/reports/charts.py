@@ -76,7 +76,7 @@ def comparison_bars(study: Study, table: pl.DataFrame) -> Figure:
     room = 0.55 if len(values) > 4 else 0.72
     places = [ids.index(row["category"]) for row in rows]
     starts = [values.index(row["value"]) for row in rows]
-    unit = "steps" if table["measure"][0] == "rate" else "errors"
+    unit = f"{study.unit}s" if table["measure"][0] == "rate" else "errors"
     heading = {"yref": "paper", "y": 1, "xanchor": "left", "yanchor": "bottom", "align": "left"}
     headings = [
         {

@@ -1,7 +1,8 @@
 """Intervals and tests for counts of rows that are not independent.
 
-The steps of one trace, and the copies of one text, each form a cluster. A tally keeps the sums
-that a two-way cluster-robust variance needs. Tallies add up, so no test has to see rows again.
+The steps of one trace or the verdicts on one case form a cluster, as do the copies of one text.
+A tally keeps the sums that a two-way cluster-robust variance needs. Tallies add up, so no test has
+to see rows again.
 """
 
 import math

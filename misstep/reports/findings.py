@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from misstep.reports import counts
 from misstep.reports.study import Study, is_carried_forward
 from misstep.reports.timeline import Arrival
 from misstep.reports.words import ANY_MISTAKE, FAMILY_MEANINGS, NOT_GIVEN, OTHER, counted, percent
@@ -24,7 +25,11 @@ def headlines(categories: pl.DataFrame) -> pl.DataFrame:
 
 
 def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arrival]) -> list[str]:
-    failures = [_grader_errors(tables["grader_errors"])] if "grader_errors" in tables else []
+    failures = _failure_rate(study)
+    if "disputed" in tables:
+        failures.append(disputed_sentence(len(tables["disputed"])))
+    if "grader_errors" in tables:
+        failures.append(_grader_errors(tables["grader_errors"]))
     if study.assigned.is_empty():
         return ["No row has a category. The table of rows without one says why.", *failures]
     categories, errors = tables["categories"], len(study.assigned)
@@ -68,6 +73,29 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
     return found + failures
 
 
+def disputed_sentence(rows: int) -> str:
+    return (
+        f"{counted(rows, 'failing row has', 'failing rows have')} a reason that finds no fault. "
+        "The grader's score or its reason is wrong there."
+    )
+
+
+def _failure_rate(study: Study) -> list[str]:
+    """Only a tool's own log is known to have all the passes."""
+    rows = study.rows.filter("in_log", pl.col("faithful").is_not_null())
+    if rows.is_empty():
+        return []
+    # Verdicts in the same stock words are not copies, so they cluster by case alone.
+    rows = rows.select("trace", text="trace", category=pl.when("faulty").then(pl.lit(ANY_MISTAKE)))
+    found = counts.estimates(counts.moments(counts.tally(rows, []), category=[ANY_MISTAKE]))
+    rate = pl.DataFrame(found).row(0, named=True)
+    return [
+        f"{rate['count']:,} of {counted(rate['of'], study.unit)} failed, on "
+        f"{counted(rows['trace'].n_unique(), 'case')} in all: {percent(rate['share'])} "
+        f"(95% interval {percent(rate['low'])} to {percent(rate['high'])})."
+    ]
+
+
 def _grader_errors(table: pl.DataFrame) -> str:
     worst = table.head(HEADLINES).filter(pl.col("count") > 0).to_dicts() if len(table) > 1 else []
     models = "; ".join(f"{row['model']}: {row['count']:,} of {row['of']:,}" for row in worst)
@@ -102,6 +130,8 @@ def _differences(study: Study, comparisons: pl.DataFrame) -> list[str]:
             "p_adjusted",
             maintain_order=True,
         )
+        if name == "grader":  # each looks for its own kinds of mistake
+            marked = marked.filter(category=ANY_MISTAKE)
         if len(marked):
             found.append(_difference(study, marked.row(0, named=True)))
         elif name == "model" and rows["p_adjusted"].count() and not rows["mark"].count():
@@ -113,7 +143,7 @@ def _difference(study: Study, row: dict[str, Any]) -> str:
     """Only a rate can say "more often"."""
     kind = "A mistake" if row["category"] == ANY_MISTAKE else f"“{study.names[row['category']]}”"
     claim, unit = (
-        ("occurs more often", "steps")
+        ("occurs more often", f"{study.unit}s")
         if row["measure"] == "rate"
         else ("is a larger share of the errors", "errors")
     )

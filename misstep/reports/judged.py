@@ -20,17 +20,21 @@ def judged_steps(study: Study, totals: Totals) -> tuple[pl.DataFrame, list[str]]
         return study.rows.clear(), []
     faithful = pl.col("faithful").fill_null(False)
     # A batch with no faithful step is an export of errors, whatever the other batches hold.
-    rows = study.rows.filter(faithful.any().over("batch")).filter(faithful.any().over(GROUP))
+    in_log = pl.col("in_log")
+    rows = study.rows.filter(in_log | faithful.any().over("batch"))
+    rows = rows.filter(in_log | faithful.any().over(GROUP))
     groups = _evidence(rows, _beyond_rows(rows, totals))
     whole = rows.join(groups.filter("whole"), GROUP, "semi", nulls_equal=True)
     notes = []
     if len(partial := groups.filter(~pl.col("whole"))) and study.groupings and not totals.keys:
         names = (" / ".join(filter(None, group)) or NOT_GIVEN for group in partial[GROUP].rows())
         notes.append(
-            f"No rate for {listed(names, 5)}: the faithful steps may be only a sample. "
-            "Give the number of steps checked with --totals."
+            f"No rate for {listed(names, 5)}: the faithful {study.unit}s may be only a sample. "
+            f"Give the number of {study.unit}s checked with --totals."
         )
-    return whole.filter(faithful | pl.col("faulty")), notes
+    # A log's graded scores with no threshold would add their errors, and no passes.
+    has_verdict = ~in_log | pl.col("faithful").is_not_null()
+    return whole.filter(faithful | pl.col("faulty"), has_verdict), notes
 
 
 def _evidence(rows: pl.DataFrame, beyond: pl.Series) -> pl.DataFrame:
@@ -50,7 +54,9 @@ def _evidence(rows: pl.DataFrame, beyond: pl.Series) -> pl.DataFrame:
     groups = (
         rows.with_columns(beyond=beyond)
         .group_by(GROUP)
-        .agg(pl.col("faithful").sum(), pl.col("beyond").any(), size=pl.len())
+        .agg(
+            pl.col("faithful").sum(), pl.col("beyond").any(), pl.col("in_log").all(), size=pl.len()
+        )
         .join(traces, GROUP, "left", nulls_equal=True)
     )
     size, faithful = pl.col("size"), pl.col("faithful")
@@ -61,7 +67,9 @@ def _evidence(rows: pl.DataFrame, beyond: pl.Series) -> pl.DataFrame:
     # A sample is taken to keep a file small, so it does not outnumber the errors.
     mostly_faithful = (faithful > size / 2).all()
     signs = has_whole_traces.fill_null(False) | (sat_one_test | mostly_faithful).over("dataset")
-    return groups.with_columns(whole=signs & ~has_gaps & ~pl.col("beyond")).sort(GROUP)
+    return groups.with_columns(
+        whole=(signs | pl.col("in_log")) & ~has_gaps & ~pl.col("beyond")
+    ).sort(GROUP)
 
 
 def _beyond_rows(rows: pl.DataFrame, totals: Totals) -> pl.Series:

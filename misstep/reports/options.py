@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from misstep.corpus.nested import column_at
 from misstep.corpus.tables import listed, name_key
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import ReportOptions
@@ -17,13 +18,13 @@ def overlaid(remembered: ReportOptions, given: ReportOptions | None) -> ReportOp
 
 
 def column_named(table: pl.DataFrame, name: str) -> pl.Series | None:
-    """In any spelling, as for the other columns, unless two could be meant."""
+    """In any spelling, as for the other columns, unless two could be meant. Or a path."""
     alike = [name] if name in table else [c for c in table.columns if name_key(c) == name_key(name)]
-    return table[alike[0]] if len(alike) == 1 else None
+    return table[alike[0]] if len(alike) == 1 else column_at(table, name)
 
 
 def check_options(options: ReportOptions, table: pl.DataFrame) -> None:
-    """Raise `MisstepError` if the options do not suit the input's columns. Reads no rows."""
+    """Raise `MisstepError` if the options do not suit the input's columns."""
     comparable = [*ALWAYS_COMPARED, *options.by]
     for name in options.by:
         if column_named(table, name) is None and name not in ALWAYS_COMPARED:

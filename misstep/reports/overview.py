@@ -4,8 +4,7 @@ import polars as pl
 
 from misstep.reports import counts
 from misstep.reports.study import Study, is_carried_forward
-from misstep.reports.words import NOT_GIVEN
-from misstep.schema.rows import REASONS
+from misstep.reports.words import NOT_GIVEN, reasons_for
 
 TYPICAL, BORDERLINE = 3, 2
 READABLE_CHARS = (40, 360)  # an example this long says something and is read at a glance
@@ -61,7 +60,9 @@ def unassigned_table(study: Study) -> pl.DataFrame:
         .agg(count=pl.len())
         .with_columns(
             share=pl.col("count") / len(study.rows),
-            meaning=reason.replace_strict(REASONS, default=reason, return_dtype=pl.String),
+            meaning=reason.replace_strict(
+                reasons_for(study.unit), default=reason, return_dtype=pl.String
+            ),
         )
         .sort("count", "reason", descending=[True, False])
     )
@@ -76,6 +77,11 @@ def grader_error_table(study: Study) -> pl.DataFrame:
         .with_columns(share=pl.col("count") / pl.col("of"))
         .sort("share", "model", descending=[True, False])
     )
+
+
+def disputed_table(study: Study) -> pl.DataFrame:
+    """The rows that fail with a reason that finds no fault."""
+    return study.rows.filter("disputed").select("row", "id", "model", "dataset", "explanation")
 
 
 def example_table(study: Study) -> pl.DataFrame:

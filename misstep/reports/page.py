@@ -19,11 +19,11 @@ from misstep.reports.study import Study
 from misstep.reports.style import colour_of
 from misstep.reports.timeline import Arrival
 from misstep.reports.traces import LAST_STEP, step_name
-from misstep.schema.rows import REASONS
 from misstep.schema.taxonomy import FAMILY_NAMES, SHAKY
 
 # With Plotly's 4.7 MB, the maps and the cards, the page stays under 15 MB.
 MOST_DATA_BYTES, LEAST_ROW_BYTES = 8_800_000, 1_000_000
+MOST_DISPUTED = 10
 GLANCE = 200  # characters
 SCRIPTS = ("data.js", "fit.js", "charts.js", "csv.js", "rows.js")
 LISTED = ("categories", "patterns", "unassigned", "grader_errors", "examples")
@@ -50,7 +50,7 @@ def render_page(
         "category": study.names,
         "pattern": {p.id: p.name for c in study.categories.values() for p in c.sub_flags},
         "family": FAMILY_NAMES,
-        "unassigned_reason": REASONS,
+        "unassigned_reason": words.reasons_for(study.unit),
         "batch": {a.batch.id: f"Batch {a.number} ({a.batch.date})" for a in arrivals},
         "position": {str(step): f"Step {step_name(step)}" for step in range(LAST_STEP + 1)},
     }
@@ -81,6 +81,7 @@ def render_page(
     return environment.from_string(_asset("page.html")).render(
         study=study,
         tables={name: tables[name].to_dicts() if name in tables else [] for name in LISTED},
+        disputed=tables.get("disputed", pl.DataFrame()).head(MOST_DISPUTED).to_dicts(),
         findings=findings,
         notes=notes,
         headlines=_headlines(tables),

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 TABLE_NAMES = (
-    *("categories", "patterns", "unassigned", "grader_errors", "examples", "comparisons"),
-    *("positions", "first_errors", "answers", "batches", "drift", "mix"),
+    *("categories", "patterns", "unassigned", "grader_errors", "disputed", "examples"),
+    *("comparisons", "positions", "first_errors", "answers", "batches", "drift", "mix"),
 )
 
 
@@ -40,6 +40,11 @@ class Report:
     tables: dict[str, pl.DataFrame] = field(repr=False)  # only those with data behind them
     _study: Study = field(repr=False)
     _arrivals: list[Arrival] = field(repr=False)
+
+    @property
+    def unit(self) -> str:
+        """What one row is: a "step", an "answer", or a "verdict" among several on an answer."""
+        return self._study.unit
 
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
@@ -68,6 +73,7 @@ def build_report(taxonomy: Taxonomy, rows: Labelled, options: ReportOptions) -> 
         "patterns": overview.pattern_table(study),
         "unassigned": overview.unassigned_table(study),
         "grader_errors": overview.grader_error_table(study),
+        "disputed": overview.disputed_table(study),
         "examples": overview.example_table(study),
         "comparisons": comparison_table(study, totals, judged),
         "positions": traces.position_table(study, judged),

@@ -8,8 +8,8 @@ from misstep.corpus.tables import as_text
 from misstep.corpus.values import text as tidy
 from misstep.reports.counts import cluster_ids
 from misstep.reports.options import ALWAYS_COMPARED, column_named
-from misstep.reports.words import NOT_GIVEN, OTHER
-from misstep.schema.rows import Labelled
+from misstep.reports.words import NOT_GIVEN, OTHER, unit_of
+from misstep.schema.rows import CASE, LOGGED_CASE, PROMPT, Labelled
 from misstep.schema.taxonomy import Category, ReportOptions, Taxonomy
 
 MOST_VALUES = 30  # of one compared column; the rarer ones are pooled
@@ -22,12 +22,12 @@ FAULTY_REASONS = ("no_diagnosis", "other_language", "fits_nothing")
 class Study:
     taxonomy: Taxonomy
     options: ReportOptions
-    rows: (
-        pl.DataFrame
-    )  # FIELDS and LABELS, with `row`, `text`, `faulty`, `grader_failed` and groupings
+    # FIELDS and LABELS, with `row`, `text`, the groupings, and the flags that `prepare` adds
+    rows: pl.DataFrame
     assigned: pl.DataFrame  # those of `rows` that have a category
     categories: dict[str, Category]  # by id: root causes first, and the largest in these rows first
     groupings: dict[str, str]  # for each compared column's name, its column in `rows`
+    unit: str  # what one row is: a "step", an "answer" or a "verdict"
 
     @property
     def names(self) -> dict[str, str]:
@@ -43,7 +43,7 @@ def prepare(taxonomy: Taxonomy, labelled: Labelled, options: ReportOptions) -> S
     groups = {name: labelled.fields[name] for name in ALWAYS_COMPARED}
     exact = {name for total in options.totals for name in total.group}
     private = [] if options.texts else [labelled.fields[name] for name in TEXT_FIELDS]
-    for name in options.by:
+    for name in dict.fromkeys([*options.by, *_compared_in_logs(labelled, options)]):
         column = column_named(labelled.table, name)
         # The column may be the very one that the model, or a text to leave out, was read from.
         known = [*private, *(() if name in exact else groups.values())]
@@ -51,7 +51,8 @@ def prepare(taxonomy: Taxonomy, labelled: Labelled, options: ReportOptions) -> S
             groups[name] = column
     groups = {name: column for name, column in groups.items() if column.count()}
     groupings = {name: f"group_{place}" for place, name in enumerate(groups)}
-    faulty = pl.col("category").is_not_null() | pl.col("faithful").eq_missing(False)
+    failed = pl.col("faithful").eq_missing(False)
+    faulty = pl.col("category").is_not_null() | failed
     rows = (
         labelled.fields.drop("family")
         .hstack(labelled.labels)
@@ -59,6 +60,9 @@ def prepare(taxonomy: Taxonomy, labelled: Labelled, options: ReportOptions) -> S
         .with_columns(
             *cluster_ids(),
             *(_values(groups[name], name in exact).alias(groupings[name]) for name in groups),
+            in_log=pl.col("trace").str.starts_with(LOGGED_CASE).fill_null(False),
+            # The verdict fails the work and the reason praises it, so one of the two is wrong.
+            disputed=failed & pl.col("unassigned_reason").eq_missing("no_error"),
             in_trace=pl.col("trace").is_not_null(),
             grader_failed=pl.col("unassigned_reason").eq_missing("grader_error"),
             faulty=faulty | pl.col("unassigned_reason").is_in(FAULTY_REASONS).fill_null(False),
@@ -69,7 +73,17 @@ def prepare(taxonomy: Taxonomy, labelled: Labelled, options: ReportOptions) -> S
         taxonomy.categories, key=lambda c: (is_carried_forward(c), -sizes.get(c.id, 0), c.id)
     )
     categories = {category.id: category for category in ranked}
-    return Study(taxonomy, options, rows, rows.drop_nulls("category"), categories, groupings)
+    assigned, unit = rows.drop_nulls("category"), unit_of(labelled.fields, labelled.table)
+    return Study(taxonomy, options, rows, assigned, categories, groupings, unit)
+
+
+def _compared_in_logs(labelled: Labelled, options: ReportOptions) -> list[str]:
+    if not labelled.fields["trace"].str.starts_with(CASE).any():
+        return []
+    # A prompt that has no label goes by its own text.
+    names = [PROMPT, "grader"] if options.texts else ["grader"]
+    table = labelled.table
+    return [name for name in names if name in table and table[name].drop_nulls().n_unique() > 1]
 
 
 def _values(column: pl.Series, exact: bool) -> pl.Series:

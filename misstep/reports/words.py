@@ -1,4 +1,8 @@
-"""How numbers, missing values and the families read."""
+"""How rows, numbers, missing values and the families read."""
+
+import polars as pl
+
+from misstep.schema.rows import PROMPT, REASONS, VERDICT_KEY, Reason
 
 NOT_GIVEN = "(not given)"
 OTHER = "(other)"
@@ -8,6 +12,23 @@ FAMILY_MEANINGS = {
     "inference": "the premises are right, and the step from them is not",
     "grounding": "a claim is untrue to the context or to the world",
 }
+
+
+def unit_of(fields: pl.DataFrame, table: pl.DataFrame) -> str:
+    """What one row judges: a step, a whole answer, or one of several verdicts on an answer."""
+    if fields["step"].count() or fields["step_number"].count():
+        return "step"
+    attempt = [name for name in (*VERDICT_KEY, PROMPT, "run") if name in table and name != "grader"]
+    is_log = set(VERDICT_KEY) <= set(table.columns)
+    return "verdict" if is_log and table.select(attempt).is_duplicated().any() else "answer"
+
+
+def reasons_for(unit: str) -> dict[Reason, str]:
+    """Why rows have no category, said of steps only where there are steps."""
+    if unit == "step":
+        return REASONS
+    plain = {reason: text.replace("the step", "the answer") for reason, text in REASONS.items()}
+    return plain | {"faithful": "the answer passed"}
 
 
 def percent(share: float) -> str:
