@@ -62,6 +62,12 @@ def test_promptfoo(name):
     assert rows["original_reason"][4] == 'Expected output to contain "Canberra"'
 
 
+def test_promptfoos_lines_saved_as_one_list(tmp_path):
+    lines = (LOGS / "promptfoo.jsonl").read_text("utf-8").splitlines()
+    (path := tmp_path / "a.json").write_text(f"[{','.join(lines)}]")
+    assert read_corpus(path).batch == read_corpus(LOGS / "promptfoo.jsonl").batch
+
+
 def test_a_case_keeps_its_id_when_tests_move(tmp_path):
     log = json.loads((LOGS / "promptfoo.json").read_bytes())
     for result in log["results"]["results"]:

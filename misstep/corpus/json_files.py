@@ -29,7 +29,7 @@ def read_json(stream: TextIO, options: ReadOptions, notes: list[str]) -> Content
         lines = (_record(_parse(text, n), "line", n) for n, text in _lines(stream))
         records = chain([first := next(lines)], lines)
         if is_result(first):
-            return _document({"results": list(records)}, options, notes)
+            return _document(list(records), options, notes)
         return _table(records)
     text = re.sub(FENCE, "", stream.read().removeprefix("\ufeff"), flags=re.MULTILINE).rstrip()
     document = _parse(text, 1) if text else []
@@ -38,6 +38,8 @@ def read_json(stream: TextIO, options: ReadOptions, notes: list[str]) -> Content
 
 
 def _document(document: object, options: ReadOptions, notes: list[str]) -> Content:
+    if isinstance(document, list) and document and is_result(document[0]):
+        document = {"results": document}
     if isinstance(document, dict) and (log := read_log(document, options, notes)):
         return log
     return _table(_record(item, "item", n) for n, item in enumerate(_items(document, options), 1))

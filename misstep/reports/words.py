@@ -9,7 +9,7 @@ OTHER = "(other)"
 NO_CATEGORY = "(no category)"
 ANY_MISTAKE = "(any mistake)"
 FAMILY_MEANINGS = {
-    "inference": "the premises are right, and the step from them is not",
+    "inference": "the premises are right, and the reasoning from them is not",
     "grounding": "a claim is untrue to the context or to the world",
 }
 

@@ -15,18 +15,17 @@ CRASHED = re.compile(
 )
 
 
-def is_result(record: Record) -> bool:
+def is_result(record: object) -> bool:
     """A line of its JSON Lines output."""
-    return {"promptIdx", "testIdx", "provider", "success"} <= record.keys()
+    return isinstance(record, dict) and {"promptIdx", "testIdx", "provider"} <= record.keys()
 
 
 def records(log: Record) -> list[Record] | None:
     if is_result(log):
         return [log]
     results = objects_at(log, "results.results[]") or objects_at(log, "results[]")
-    if not (results and {"provider", "prompt", "success", "vars"} <= results[0].keys()):
-        return None
-    return results
+    is_log = any(is_result(r) or {"provider", "gradingResult"} <= r.keys() for r in results)
+    return results if is_log else None
 
 
 def answers(log: Record, results: list[Record], notes: list[str]) -> Iterator[Answer]:
@@ -53,8 +52,8 @@ def _verdicts(result: Record) -> list[Verdict]:
     if result.get("failureReason") == PROVIDER_ERROR or not isinstance(grading, dict):
         return [Verdict(None, error=text_at(result, "error", "response.error"))]
     parts = objects_at(grading, "componentResults[]")
-    # The members of an `assert-set` follow it in the same list.
-    return [_verdict(p) for p in parts or [grading] if not value_at(p, "metadata.assertionSet")]
+    # A result with members, such as an `assert-set`, is followed by them in the same list.
+    return [_verdict(part) for part in parts or [grading] if not part.get("componentResults")]
 
 
 def _verdict(part: Record) -> Verdict:
