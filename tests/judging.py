@@ -11,7 +11,8 @@ Record = dict[str, Any]
 
 def judge(request: Request) -> Record:
     """Finds fault with a step that holds "WRONG", or the name of the judge's model."""
-    steps = json.loads(request.prompt)["steps"]
+    shown = json.loads(request.prompt)
+    steps = shown.get("steps") or {t["step"]: str(t) for t in shown["transcript"] if "step" in t}
     category = request.schema["$defs"]["Opinion"]["properties"].get("category")
     reply = {}
     for name, text in steps.items():

@@ -12,6 +12,7 @@ import pytest
 import typer
 from conftest import ROOT
 from living import cli, copied
+from misstep.corpus.raw_traces import read_traces
 from tool_logs import LOGS, promptfoo_run
 
 import misstep
@@ -19,7 +20,6 @@ from misstep.cli.options import reading, with_options
 from misstep.corpus import limits, read_corpus
 from misstep.corpus.formats import eval_archive
 from misstep.corpus.formats.eval_archive import zipfile
-from misstep.corpus.raw_traces import read_traces
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import VERDICT_KEY, Columns
 

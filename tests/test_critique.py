@@ -40,6 +40,75 @@ def test_a_panel_votes_and_discover_can_read_the_folder(tmp_path: Path) -> None:
     assert read_corpus(tmp_path).fields["left_out"].to_list() == ["faithful", None, "empty"]
 
 
+def test_the_panel_keeps_its_agreement_tier_severity_and_sub_flag(tmp_path: Path) -> None:
+    def fault(category: str, severity: str, flag: str = "none_of_these") -> dict:
+        said = {"verdict": "unfaithful", "category": category, "sub_flag": flag}
+        return FINE | said | {"severity": severity}
+
+    fine = FINE | {"category": "none_of_these"}
+    replies = {
+        "ann": [fault("a", "minor", "x"), fine, fault("a", "minor")],
+        "bob": [fault("a", "critical", "x"), fault("b", "major", "x"), fault("b", "minor")],
+        "cy": [fault("a", "major"), fault("b", "major", "x"), fine],
+    }
+    categories = [{"id": "a", "definition": "A.", "sub_flags": [{"id": "x", "name": "Ex"}]}]
+    track = save(
+        tmp_path / "t.json", [{"categories": [*categories, {"id": "b", "definition": "B."}]}]
+    )
+    with llm_server(
+        lambda r: {f"step_{n}": s for n, s in enumerate(replies[r.model], 1)}
+    ) as server:
+        panel = list(map(server.spec, replies))
+        result = critique(plain("a\nb\nc"), panel, tmp_path / "out", taxonomy=track)
+    keys = ("faithfulness_agreement", "category_agreement", "tier", "severity", "error_sub_flag")
+    assert [tuple(map(step.get, keys)) for step in load(result.path)[0]["steps"]] == [
+        (1, 1, "gold", "major", "x"),
+        (2 / 3, 1, "silver", "major", None),  # x is no sub-flag of b
+        (2 / 3, 0.5, "disputed", "minor", None),
+    ]
+    assert "severity" in server.requests[0].schema["$defs"]["Opinion"]["required"]
+
+
+def test_a_judge_may_name_only_the_first_faulty_step(tmp_path: Path) -> None:
+    def first_error(request: Request) -> Reply:
+        steps = json.loads(request.prompt)["steps"]
+        first = next((name for name, text in steps.items() if "WRONG" in text), "none")
+        return {"explanation": "Made up.", "first_faulty_step": first, "category": "hallucination"}
+
+    gold = pl.DataFrame([retraceqa(0, 1), retraceqa(1, None), retraceqa(2, 2)])
+    with llm_server(first_error) as server:
+        result = critique(gold, server.spec(), tmp_path, first_error=True)
+    assert [
+        (s["vote"], s["faithfulness"], s["error_category"]) for s in load(result.path)[0]["steps"]
+    ] == [
+        ("decided", "faithful", None),
+        ("decided", "unfaithful", "hallucination"),
+        ("skipped", None, None),
+    ]
+    assert evaluate(tmp_path, gold, resamples=0).scores["f1"].value == 1
+    assert evaluate(tmp_path, resamples=0).scores["reasoning_aware_accuracy"].value == 1 / 3
+
+
+def test_a_context_is_the_only_source_of_facts(tmp_path: Path) -> None:
+    rows = plain("a", "b").with_columns(context=pl.Series(["Pier 2.", None]))
+    with llm_server(judge) as server:
+        critique(rows, server.spec(), tmp_path, concurrency=1)
+    assert ["only source of facts" in r.system for r in server.requests] == [True, False]
+
+
+@pytest.mark.parametrize("change", [{"traces": plain("b")}, {"reference": True, "max_calls": 0}])
+def test_another_run_in_the_same_folder_loses_no_critique(change: dict, tmp_path: Path) -> None:
+    traces = plain("a", "c").with_columns(gold_answer=pl.lit("A"))
+    with llm_server(judge) as server:
+        run = {"traces": traces, "llm": server.spec(), "out": tmp_path}
+        for cap in (1, None, None):  # resuming and repeating lose nothing
+            assert not critique(**run, max_calls=cap).notes
+        first = (tmp_path / "critiques.jsonl").read_bytes()
+        (note,) = critique(**run | change).notes
+    (kept,) = tmp_path.glob("extras/earlier/*/critiques.jsonl")
+    assert (kept.read_bytes(), str(kept.parent) in note) == (first, True)
+
+
 def test_fleiss_kappa_on_a_worked_case() -> None:
     # Items agree 1, 1/3, 1/3 and 1, so 2/3 in all. Chance is (9/12)² + (3/12)² = 5/8.
     assert fleiss_kappa(["aaa", "aab", "abb", "aaa"]) == pytest.approx(1 / 9)
@@ -216,7 +285,7 @@ def test_the_users_limits_bound_the_reply(tmp_path: Path) -> None:
     with llm_server(judge) as small:
         critique(plain("a"), small.spec(), tmp_path, context_tokens=2000)
     assert [request.body["max_tokens"] for request in server.requests] == [500]
-    assert 1500 < small.requests[0].body["max_tokens"] < 2000
+    assert 1400 < small.requests[0].body["max_tokens"] < 2000
 
 
 def test_mistakes_are_caught_before_any_call(tmp_path: Path) -> None:

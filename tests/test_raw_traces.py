@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from judging import bonafide, grace, retraceqa, save
 
 from misstep.corpus import read_corpus
-from misstep.corpus.raw_traces import merge_labelled_sentences, read_traces
-from misstep.corpus.trace_fields import split_steps
-from misstep.corpus.trace_labels import is_faithful
+from misstep.corpus.traces.labels import is_faithful
+from misstep.corpus.traces.read import merge_labelled_sentences, read_traces
+from misstep.corpus.traces.splitting import split_steps
 from misstep.evaluation.answers import answer_is_right
 from misstep.schema.errors import MisstepError
 
@@ -25,6 +25,14 @@ from misstep.schema.errors import MisstepError
             ["a\n\nb", "", "c"],
         ),
         (" \n", []),
+        ("# Plan\n\na\n\nb\n\nc", ["# Plan\n\na", "b", "c"]),
+        (
+            "Step 1 a\nStep 2 b\nStep 3 c\n\nFinal answer",
+            ["Step 1 a", "Step 2 b", "Step 3 c", "Final answer"],
+        ),
+        ("So:\n\n1. a\n   more\n2. b\n\nDone", ["So:", "1. a\n   more", "2. b", "Done"]),
+        ("a\nb\n\nThe answer is 4.", ["a", "b", "The answer is 4."]),
+        ("Run:\n```\na\n\nb\n```\nDone", ["Run:", "```\na\n\nb\n```", "Done"]),
     ],
 )
 def test_text_is_split_into_steps(text: str, steps: list[str]) -> None:
@@ -57,6 +65,34 @@ def test_grace_is_the_same_nested_flat_or_in_a_csv_cell(tmp_path: Path) -> None:
             (1, "faithful"),
             (2, "unfaithful"),
         ]
+
+
+def test_labels_that_count_paragraphs_keep_them() -> None:
+    row = {"model_output": "So:\n1. a\n2. b\n\nc", "annotation": 1.0}
+    assert len(read_traces(pl.DataFrame([row]), [])[0].steps) == 2
+
+
+@pytest.mark.parametrize("context", ["Piers: Pier 2.", "Some other words."])
+def test_graces_raw_trace_with_cited_passages(context: str, tmp_path: Path) -> None:
+    record = {
+        "trace_id": "t",
+        "dataset": "2WikiMHQA",
+        "context": context,
+        "passages": [{"ref_id": "ref_2", "title": "Piers", "text": "Pier 2."}],
+        "trace": {"steps": [{"id": 1, "text": "See [ref_2]."}], "final_answer": "2"},
+    }
+    (trace,) = read_traces(save(tmp_path / "t.jsonl", [record]), [])
+    assert ([s.text for s in trace.steps], trace.final_answer) == (["See [ref_2]."], "2")
+    assert trace.context.endswith("[ref_2] Piers: Pier 2.")
+    assert (trace.context.count(context), trace.family) == (1, "grounding")
+
+
+def test_two_samples_of_one_question_stay_apart() -> None:
+    samples = [grace("q", "ok", "ok", rep_index=rep) for rep in (0, 1)]
+    flat = pl.DataFrame(samples).explode("steps").unnest("steps")
+    assert [len(trace.steps) for trace in read_traces(flat, [])] == [2, 2]
+    with pytest.raises(MisstepError, match="has step 1 twice"):
+        read_traces(flat.drop("rep_index"), [])
 
 
 def test_retraceqa_keeps_its_reference_apart(tmp_path: Path) -> None:

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 
 def critique(
-    traces: Annotated[list[Path], Argument(help="Files or folders of reasoning traces.")],
+    traces: Annotated[
+        list[Path], Argument(help="Files or folders of reasoning traces or transcripts.")
+    ],
     llm: Annotated[
         list[str], Option(metavar="SPEC", help="A judge, such as openai:MODEL. Repeat for a panel.")
     ],
@@ -26,6 +28,9 @@ def critique(
         Option(help="A misstep folder or a GRACE track file: judges also choose a category."),
     ] = None,
     reference: Annotated[bool, Option(help="Show the judges the reference answer.")] = False,
+    first_error: Annotated[
+        bool, Option("--first-error", help="Ask only for the first faulty step.")
+    ] = False,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Count the calls and tokens, and send nothing.")
     ] = False,
@@ -33,7 +38,7 @@ def critique(
     concurrency: Annotated[int, Option(help="Calls under way at one time.")] = 4,
     calls_per_minute: Annotated[float | None, Option(help="For all judges together.")] = None,
     context_tokens: Annotated[
-        int | None, Option(help="Report longer traces, and do not send them.")
+        int | None, Option(help="Judge longer runs in parts, and report longer traces.")
     ] = None,
     reply_tokens: Annotated[int | None, Option(help="The most tokens in one reply.")] = None,
     trace_column: Annotated[str | None, Option(help="The column with the reasoning.")] = None,
@@ -64,6 +69,8 @@ def _outcome(result: "Critiques") -> str:
     for name, kappa in (("verdicts", summary.kappa), ("categories", summary.category_kappa)):
         if kappa is not None:
             lines.append(f"Fleiss' kappa on {name}: {kappa:.2f}")
+    if summary.tiers:
+        lines.append("Agreement: " + ", ".join(f"{n:,} {t}" for t, n in summary.tiers.items()))
     examples = {(gap.judge, gap.kind): gap for gap in summary.gaps}
     for key, count in Counter((gap.judge, gap.kind) for gap in summary.gaps).items():
         gap = examples[key]

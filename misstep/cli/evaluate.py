@@ -31,7 +31,8 @@ def evaluate(
     ] = None,
     score_column: Annotated[str | None, Option(help="A metric's or reward model's scores.")] = None,
     threshold: Annotated[
-        str | None, Option(help="The lowest faithful score, or 'best' for the highest F1.")
+        str | None,
+        Option(help="The lowest faithful score, or 'best' to tune it on held-out traces."),
     ] = None,
     higher_is_unfaithful: Annotated[
         bool, Option("--higher-is-unfaithful", help="For a BonaFide metric that runs that way.")
@@ -77,6 +78,11 @@ def _show(result: Evaluation) -> None:
     several = len(result.datasets) > 1
     for title, scores in [
         *(result.datasets.items() if several else ()),
+        *(
+            (f"{name} track", scores)
+            for name, scores in result.tracks.items()
+            if len(result.tracks) > 1
+        ),
         ("mean of the datasets" if several else result.benchmark, result.scores),
     ]:
         rows = [[name, *_cells(score)] for name, score in scores.items() if score.value is not None]
@@ -96,7 +102,9 @@ def _table(header: list[str], rows: list[list[object]]) -> "Table":
     from rich.box import SIMPLE_HEAD
     from rich.table import Table
 
-    table = Table(*header, box=SIMPLE_HEAD)
+    table = Table(box=SIMPLE_HEAD)
+    for name in header:  # with spaces, a long name wraps and is not cut short
+        table.add_column(name.replace("_", " ") if len(header) > 4 else name, overflow="fold")
     for row in rows:
         table.add_row(*("-" if c is None else format(c, ".3f" * isinstance(c, float)) for c in row))
     return table

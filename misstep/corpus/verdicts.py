@@ -8,6 +8,7 @@ from misstep.corpus import values
 from misstep.corpus.columns import score_columns, usual_columns
 from misstep.corpus.tables import listed, name_key
 from misstep.corpus.traces import Nesting
+from misstep.corpus.traces.labels import verdict_words
 from misstep.corpus.vocabulary import GRADES, NAMES, PLAIN_VERDICTS, TRUTHS, VERDICTS
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns
@@ -118,12 +119,10 @@ def _verdicts(
 ) -> pl.Series | None:
     """Whether each step is faithful, or None for a column that holds something else."""
     words = values.words(column)
-    meanings = dict(VERDICTS)
-    if words.is_in(["faithful", "unfaithful"]).any():
-        meanings["neutral"] = True  # as GRACE counts it
-    if true_is_faithful is not None:
-        meanings |= {word: truth == true_is_faithful for word, truth in TRUTHS.items()}
-    elif words.is_in(list(TRUTHS)).any() and _is_mostly(words, TRUTHS | VERDICTS):
+    as_grace = words.is_in(["faithful", "unfaithful"]).any()
+    meanings = verdict_words(true_is_faithful, as_grace=as_grace)
+    has_truths = true_is_faithful is None and words.is_in(list(TRUTHS)).any()
+    if has_truths and _is_mostly(words, TRUTHS | VERDICTS):
         raise MisstepError(
             f"true or 1 in {column.name!r} could mean faithful or faulty. Say which with "
             f"--faithful-column {column.name!r} or --unfaithful-column {column.name!r}, "

@@ -2,8 +2,9 @@
 
 import re
 
-from misstep.corpus.trace_fields import OPTION, text_of
-from misstep.corpus.vocabulary import NAMES, TRUTHS
+from misstep.corpus.traces.cells import text_of
+from misstep.corpus.traces.fields import OPTION
+from misstep.corpus.vocabulary import NAMES, TRUTHS, word_key
 from misstep.schema.traces import Trace
 
 STATED = re.compile(
@@ -12,12 +13,13 @@ STATED = re.compile(
     r"\**\s*(?:is\b|would be\b|:)[\s:*]*(?=(.+))"
 )
 LETTER = re.compile(r"\W*(?i:(?:option|choice)(?: |\\?_))?([A-Z])(?:\W*$|[.:),*]|\s+[(-])")
+OUTCOME = (*NAMES["answer_correct"], "success", "reward")  # an agent's run has a reward of 1 or 0
 SYNONYMS = {"yes": "true", "no": "false"}
 
 
 def answer_is_right(trace: Trace) -> bool | None:
     """None if the trace states no answer that can be compared with the reference."""
-    if (given := TRUTHS.get(text_of(trace.record, NAMES["answer_correct"]).lower())) is not None:
+    if (given := TRUTHS.get(word_key(text_of(trace.record, OUTCOME)))) is not None:
         return given
     stated = STATED.findall("\n".join(step.text for step in trace.steps))
     answer = trace.final_answer or ("".join(stated[-1]) if stated else "")

@@ -1,98 +1,93 @@
 """BonaFide: how well any metric's scores separate faithful from unfaithful steps and chains."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from misstep.corpus import trace_labels as labels
-from misstep.corpus.trace_fields import Names, text_of
+from misstep.corpus.traces import labels
+from misstep.corpus.traces.cells import Names, has_column, text_of
 from misstep.evaluation import thresholds
-from misstep.evaluation.bootstrap import Bootstrap
-from misstep.evaluation.metrics import auroc, share
+from misstep.evaluation.bonafide_pairing import LABEL, is_step
+from misstep.evaluation.metrics import Numbers, auroc, share
 from misstep.evaluation.pairing import Pair
-from misstep.evaluation.results import Evaluation
-from misstep.schema.arrays import Ints
+from misstep.evaluation.results import Evaluation, Score
+from misstep.schema.arrays import Bools
 from misstep.schema.errors import MisstepError
-
-LABEL = ("label_type",)
+from misstep.schema.traces import Record
 
 
 def score_bonafide(
-    pairs: Sequence[Pair],
-    bootstrap: Bootstrap,
-    score_column: str | None,
-    threshold: float | None,
-    higher_is_unfaithful: bool,
+    pairs: Sequence[Pair], names: Names, threshold: float | None, higher_is_unfaithful: bool
 ) -> Evaluation:
-    names = (score_column,) if score_column else labels.SCORE
     labelled = [p for p in pairs if labels.is_faithful(p.gold.record, LABEL) is not None]
-    scored = [(pair, score) for pair in labelled if (score := _score(pair, names)) is not None]
+    scored = [(p.gold, score) for p in labelled if (score := _score(p, names)) is not None]
     if not scored:
         raise MisstepError(f"No labelled row has a {names[0]!r}. Name it with --score-column.")
-    pairs, given = [pair for pair, _ in scored], [score for _, score in scored]
+    rows, given = [row for row, _ in scored], [score for _, score in scored]
     if threshold is None and thresholds.are_probabilities(given):
         threshold = thresholds.MIDPOINT
     sign = -1 if higher_is_unfaithful else 1
     scores = sign * np.array(given)
-    faithful = np.array([labels.is_faithful(pair.gold.record, LABEL) for pair in pairs])
-    is_step = np.array(list(map(_is_step, pairs)))
-    words = np.array([sum(len(step.text.split()) for step in p.gold.steps) for p in pairs])
-    levels = {"step": is_step, "chain": ~is_step}
-    quarter = np.zeros(len(pairs), int)
-    for level in filter(np.any, levels.values()):
-        quarter[level] = np.quantile(words[level], [0.25, 0.5, 0.75]).searchsorted(words[level])
-
-    def separation(rows: Ints) -> float:
-        return auroc(faithful[rows], scores[rows])
-
-    def measure(rows: Ints) -> dict[str, float]:
-        found: dict[str, float] = {}
-        for name, level in levels.items():
-            own = rows[level[rows]]
-            passed = math.nan if threshold is None else share(scores[own] >= sign * threshold)
-            short = quarter[own] < 2
-            found |= {
-                f"{name}_auroc": separation(own),
-                f"{name}_lean": passed - share(faithful[own]),
-                f"{name}_length_decay": separation(own[short]) - separation(own[~short]),
-            }
-        return found
-
-    by_length = [
-        {
-            "level": name,
-            "from_words": int(words[rows].min()),
-            "to_words": int(words[rows].max()),
-            "rows": len(rows),
-            "auroc": None if math.isnan(value := separation(rows)) else value,
+    faithful = np.array([labels.is_faithful(row.record, LABEL) for row in rows])
+    steps = np.array(list(map(is_step, rows)))
+    words = np.array([sum(len(step.text.split()) for step in row.steps) for row in rows])
+    cut = None if threshold is None else sign * threshold
+    found: dict[str, Score] = {}
+    by_length = []
+    for name, level in {"step": steps, "chain": ~steps}.items():
+        quarters = _by_length(faithful[level], scores[level], words[level])
+        by_length += [{"level": name} | quarter for quarter in quarters]
+        found |= {
+            f"{name}_auroc": auroc(faithful[level], scores[level]),
+            f"{name}_skew": Score(_skew(faithful[level], scores[level], cut)),
+            f"{name}_length_effect": Score(_length_effect(quarters)),
         }
-        for name, level in levels.items()
-        for part in range(4)
-        if len(rows := np.flatnonzero(level & (quarter == part)))
+    counts = {"steps": int(steps.sum()), "chains": int((~steps).sum())}
+    counts["unscored"] = len(labelled) - len(rows)
+    return Evaluation("bonafide", found, counts, {}, {"by_length": by_length}, threshold)
+
+
+def _skew(faithful: Bools, scores: Numbers, cut: float | None) -> float | None:
+    """Weighing both labels alike gives the mean over every balanced subset, with no draw."""
+    if cut is None or faithful.all() or not faithful.any():
+        return None
+    return (share(scores[faithful] < cut) + share(scores[~faithful] < cut)) / 2
+
+
+def _by_length(faithful: Bools, scores: Numbers, words: Numbers) -> list[Record]:
+    if not words.any():
+        return []
+    quarter = np.quantile(words, [0.25, 0.5, 0.75]).searchsorted(words)
+    return [
+        {
+            "from_words": int(words[rows].min()),
+            "median_words": float(np.median(words[rows])),
+            "to_words": int(words[rows].max()),
+            "rows": int(rows.sum()),
+            "auroc": auroc(faithful[rows], scores[rows]).value,
+        }
+        for rows in (quarter == part for part in np.unique(quarter))
     ]
-    counts = {name + "s": int(level.sum()) for name, level in levels.items()}
-    return Evaluation(
-        "bonafide",
-        bootstrap.scores(measure, [pair.gold.content_hash or pair.name for pair in pairs]),
-        counts | {"unscored": len(labelled) - len(pairs)},
-        tables={"by_length": by_length},
-        threshold=threshold,
-    )
 
 
-def _is_step(pair: Pair) -> bool:
-    return text_of(pair.gold.record, LABEL).lower().endswith("step")
+def _length_effect(quarters: Sequence[Record]) -> float | None:
+    from scipy.stats import linregress
+
+    known = [q for q in quarters if q["auroc"] is not None and q["median_words"]]
+    if len(known) < 2:
+        return None
+    lengths = np.log10([quarter["median_words"] for quarter in known])
+    return float(linregress(lengths, [quarter["auroc"] for quarter in known]).slope)
 
 
 def _score(pair: Pair, names: Names) -> float | None:
     """The row's score; or, from judges, the faithful share of the steps that the label covers."""
-    if labels.has_column(pair.predicted.record, names):
+    if has_column(pair.predicted.record, names):
         return labels.number_of(pair.predicted.record, names)
     sentence = " ".join(text_of(pair.gold.record, ("sentence_text",)).split())
     verdicts = [
         labels.is_faithful(step.record)
         for step in pair.predicted.steps
-        if not _is_step(pair) or (sentence and sentence in " ".join(step.text.split()))
+        if not is_step(pair.gold) or (sentence and sentence in " ".join(step.text.split()))
     ]
     return verdicts.count(True) / len(verdicts) if verdicts and None not in verdicts else None

@@ -1,17 +1,26 @@
 """Intervals by resampling whole traces, since the steps of one trace are not independent."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from misstep.evaluation.results import Score
-from misstep.schema.arrays import Ints
+from misstep.schema.arrays import Bools, Ints
 
-# The metrics of the rows at these positions, which may repeat.
-Measure = Callable[[Ints], dict[str, float]]
+Draws = dict[str, NDArray[np.float64]]  # each metric's value in each sample
+# A sample is the positions of its rows, which may repeat.
+Measure = Callable[[Iterable[Ints]], Draws]
+
+
+def one_by_one(measure: Callable[[Ints], dict[str, float]]) -> Measure:
+    def measure_all(samples: Iterable[Ints]) -> Draws:
+        found = list(map(measure, samples))
+        return {name: np.array([values[name] for values in found]) for name in found[0]}
+
+    return measure_all
 
 
 @dataclass(frozen=True)
@@ -30,13 +39,18 @@ class Bootstrap:
         return _summarise(names, draws)
 
     def by_dataset(
-        self, measure: Measure, traces: Sequence[str], datasets: Sequence[str]
+        self,
+        measure: Measure,
+        traces: Sequence[str],
+        datasets: Sequence[str],
+        among: Bools | None = None,
     ) -> tuple[dict[str, Score], dict[str, dict[str, Score]]]:
         """The plain mean over datasets, then each dataset. Each is resampled on its own."""
         rng, owners, places = np.random.default_rng(self.seed), np.array(traces), np.array(datasets)
         each = {}
-        for dataset in sorted(set(datasets)):
-            rows = np.flatnonzero(places == dataset)
+        among = np.ones(len(places), bool) if among is None else among
+        for dataset in np.unique(places[among]).tolist():
+            rows = np.flatnonzero(among & (places == dataset))
             names, each[dataset] = self._draws(measure, rows, owners[rows], rng)
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all undefined
             mean = np.nanmean(list(each.values()), axis=0)
@@ -47,11 +61,16 @@ class Bootstrap:
     ) -> tuple[list[str], NDArray[np.float64]]:
         """One line for the data as it is, then one for each resample."""
         distinct, owner = np.unique(owners, return_inverse=True)  # sorted, so order never matters
-        draws, size = [measure(rows)], len(distinct)
-        for _ in range(self.resamples):
-            times = np.bincount(rng.integers(size, size=size), minlength=size)
-            draws.append(measure(rows.repeat(times[owner])))
-        return list(draws[0]), np.array([list(draw.values()) for draw in draws])
+        size = len(distinct)
+
+        def samples() -> Iterator[Ints]:
+            yield rows
+            for _ in range(self.resamples):
+                times = np.bincount(rng.integers(size, size=size), minlength=size)
+                yield rows.repeat(times[owner])
+
+        draws = measure(samples())
+        return list(draws), np.column_stack(list(draws.values()))
 
 
 def _summarise(names: list[str], draws: NDArray[np.float64]) -> dict[str, Score]:

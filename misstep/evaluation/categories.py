@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from misstep.corpus.tables import name_key
-from misstep.corpus.trace_fields import Names, text_of
-from misstep.corpus.trace_labels import category_of, has_column
+from misstep.corpus.traces.cells import Names, has_column, text_of
+from misstep.corpus.traces.labels import predicted_category
 from misstep.evaluation.agreement import agreement, coded_agreement, is_scored, numbered
-from misstep.evaluation.bootstrap import Bootstrap
+from misstep.evaluation.bootstrap import Bootstrap, one_by_one
 from misstep.evaluation.pairing import NOTHING, Pair
 from misstep.evaluation.results import Evaluation
 from misstep.schema.arrays import Ints
@@ -66,7 +66,9 @@ def score_categories(rows: Sequence[Comparison], bootstrap: Bootstrap) -> Evalua
     ]
     return Evaluation(
         "labels",
-        bootstrap.scores(measure, [row.trace for row in rows], recentre=("ami", "purity")),
+        bootstrap.scores(
+            one_by_one(measure), [row.trace for row in rows], recentre=("ami", "purity")
+        ),
         {"rows": len(rows), "unassigned": sum(row.category is None for row in rows)},
         tables={"confusion": confusion},
     )
@@ -81,12 +83,14 @@ def _compare(pair: Pair, names: Names) -> Iterator[Comparison]:
     if any(has_column(step.record, (*names, "explanation")) for step in gold.steps):
         units = [(s.number, s.text, s.record, guess) for s, guess in pair.steps()]
     else:  # a label for the whole row goes with its first step that has a category
-        guesses = (s.record for s in predicted.steps if category_of(s.record, is_labels_file))
+        guesses = (
+            s.record for s in predicted.steps if predicted_category(s.record, is_labels_file)
+        )
         units = [(None, text_of(gold.record, ("step",)), {}, next(guesses, {}))]
     for number, text, own, guess in units:
         own, guess = gold.record | own, predicted.record | guess
         if label := text_of(own, names):
-            category = category_of(guess, is_labels_file)
+            category = predicted_category(guess, is_labels_file)
             explanation = text_of(guess, ("explanation",))
             # Rows with neither id nor steps are told apart by their text.
             trace = pair.name if gold.id or gold.steps else str(own)

@@ -1,4 +1,4 @@
-"""The metrics, on arrays: a bootstrap calls each thousands of times. NaN means undefined."""
+"""The metrics. NaN means undefined."""
 
 import math
 from typing import Any
@@ -6,32 +6,58 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from misstep.evaluation.results import Score
 from misstep.schema.arrays import Bools, Ints
+
+Numbers = NDArray[np.float64]
 
 
 def share(marks: NDArray[Any]) -> float:
     return float(marks.mean()) if len(marks) else math.nan
 
 
-def binary_f1(gold: Bools, predicted: Bools) -> float:
-    marked = int(gold.sum() + predicted.sum())
-    return 2 * int((gold & predicted).sum()) / marked if marked else math.nan
-
-
-def macro_f1(gold: Ints, predicted: Ints) -> float:
-    """Over the classes that either side uses. A prediction of -1 is a miss, and not a class."""
-    classes = np.union1d(gold, predicted[predicted >= 0])
-    return share(np.array([binary_f1(gold == c, predicted == c) for c in classes]))
-
-
 def harmonic_mean(a: float, b: float) -> float:
     return 2 * a * b / (a + b) if a + b else 0.0
 
 
-def auroc(positive: Bools, scores: NDArray[np.float64]) -> float:
-    """The chance that a positive outscores a negative. A tie counts half."""
-    negatives, positives = np.sort(scores[~positive]), scores[positive]
-    if not len(negatives):
-        return math.nan
-    beaten = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
-    return share(beaten) / (2 * len(negatives))
+def class_scores(confusions: Ints) -> tuple[Numbers, Numbers, Numbers]:
+    """Each class's precision, recall and F1, for a stack of gold-by-predicted matrices.
+
+    Every matrix is given classes of its own, so that one call scores a whole bootstrap.
+    """
+    from sklearn.metrics import precision_recall_fscore_support
+
+    count, classes, _ = confusions.shape
+    matrix, gold, predicted = cells = np.nonzero(confusions)
+    if not len(matrix):
+        precision, recall, f1 = np.full((3, count, classes), math.nan)
+        return precision, recall, f1
+    *found, _ = precision_recall_fscore_support(
+        matrix * classes + gold,
+        matrix * classes + predicted,
+        labels=np.arange(count * classes),
+        sample_weight=confusions[cells],
+        zero_division=np.nan,
+    )
+    precision, recall, f1 = np.reshape(found, (3, count, classes))
+    return precision, recall, f1
+
+
+def auroc(positive: Bools, scores: Numbers) -> Score:
+    """With DeLong's 95% interval, which needs two rows of each kind."""
+    from scipy.stats import norm, rankdata
+    from sklearn.metrics import roc_auc_score
+
+    sizes = int(positive.sum()), int((~positive).sum())
+    if not all(sizes):
+        return Score(None)
+    ranks = rankdata(scores)  # the same order, and no infinity
+    value = float(roc_auc_score(positive, ranks))
+    if min(sizes) < 2:
+        return Score(value)
+    variance = 0.0
+    for side, others in ((positive, sizes[1]), (~positive, sizes[0])):
+        beaten = (ranks[side] - rankdata(scores[side])) / others  # a share of the other side
+        variance += beaten.var(ddof=1) / len(beaten)
+    margin = float(norm.ppf(0.975)) * math.sqrt(variance)
+    return Score(value, (max(value - margin, 0.0), min(value + margin, 1.0)))

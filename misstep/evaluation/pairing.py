@@ -4,22 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
-from misstep.corpus.trace_fields import text_of
+from misstep.corpus.traces.cells import text_of
+from misstep.corpus.vocabulary import EXPLANATION_NAMES
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Record, Step, Trace, digest
 
 NOTHING = Trace(steps=())
+EXPLANATION = tuple(name for names in EXPLANATION_NAMES for name in names)
 
 # A key's first part must be there. Ids alone may repeat from model to model, or file to file.
 Key = Callable[[Trace], tuple[str, ...]]
 ID_KEYS: tuple[Key, ...] = (
-    lambda t: (_id(t),),
-    lambda t: (_id(t), t.model),
-    lambda t: (_id(t), t.dataset),
     lambda t: (_id(t), t.model, t.dataset),
+    lambda t: (_id(t), t.model),
     lambda t: (_id(t), t.content_hash),
+    lambda t: (_id(t), t.dataset),
+    lambda t: (_id(t),),
 )
 
 
@@ -29,11 +32,11 @@ class Pair:
     predicted: Trace  # NOTHING if there is no prediction
     dataset: str
 
-    @property
+    @cached_property
     def name(self) -> str:
         """What a bootstrap resamples."""
         gold = self.gold
-        return digest(gold.id, gold.model, gold.dataset, gold.content_hash)
+        return digest(gold.id, gold.sample, gold.model, gold.dataset, gold.content_hash)
 
     @property
     def from_labels_file(self) -> bool:
@@ -46,26 +49,45 @@ class Pair:
         by_number = {step.number: step.record for step in predicted}
         if len(by_number) < len(predicted):
             raise MisstepError(f"Trace {self.gold.id!r} has two predictions for one step.")
-        if len(gold) == len(predicted) and by_number.keys() != {step.number for step in gold}:
-            # One side counts from 0.
-            return list(zip(gold, (by_number[n] for n in sorted(by_number)), strict=True))
-        return [(step, by_number.get(step.number, {})) for step in gold]
+        numbers = {step.number for step in gold}
+        shift = 0  # for when one side counts from 0
+        if 0 in by_number and 0 not in numbers:
+            shift = -1
+        elif 0 in numbers and by_number.keys() == {number + 1 for number in numbers}:
+            shift = 1
+        return [(step, by_number.get(step.number + shift, {})) for step in gold]
 
 
 def pair_up(predicted: Sequence[Trace], gold: Sequence[Trace], notes: list[str]) -> list[Pair]:
-    """By whichever of id and text pairs the most rows; by position only if nothing else can."""
-    tries = [_match(predicted, gold, key, gold_may_repeat=False) for key in ID_KEYS]
-    tries.append(_match(predicted, gold, lambda t: (t.content_hash,), gold_may_repeat=True))
+    """By whichever of id and text pairs the most rows. Order alone never pairs them."""
+    keys = list(ID_KEYS)
+    if any(t.sample for t in predicted) and any(t.sample for t in gold):
+        keys = [partial(_with_sample, key) for key in keys]
+    if {t.model for t in predicted} & {t.model for t in gold} - {""}:
+        keys = keys[:3]  # the predictions name the traces' models, and not their own judge
+    tries = [_match(predicted, gold, key, gold_may_repeat=False) for key in keys]
+    tries.append(_match(predicted, gold, lambda t: (_text(t),), gold_may_repeat=True))
     found = max(tries, key=lambda matches: sum(match is not NOTHING for match in matches))
     if all(match is NOTHING for match in found):
-        found = _by_position(predicted, gold)
-        notes.append("No id or text tells the rows apart, so they were paired by position.")
-    if spare := len(predicted) - len({id(match) for match in found if match is not NOTHING}):
+        # Texts repeat, but if they are the same row for row, so are the files' orders.
+        if not all(map(_text, gold)) or list(map(_text, predicted)) != list(map(_text, gold)):
+            raise MisstepError(
+                f"Cannot pair {len(predicted):,} predictions with {len(gold):,} gold rows. "
+                "Give both the same ids, with none repeated."
+            )
+        found = list(predicted)
+    if reworded := sum(map(_reworded, found, gold)):
+        notes.append(f"{reworded:,} prediction(s) have other steps than their gold row.")
+    return paired(found, len(predicted), gold, notes)
+
+
+def paired(
+    found: Sequence[Trace], predictions: int, gold: Sequence[Trace], notes: list[str]
+) -> list[Pair]:
+    if spare := predictions - len({id(match) for match in found if match is not NOTHING}):
         notes.append(f"{spare:,} prediction(s) have no gold row, and were not scored.")
     if absent := sum(match is NOTHING for match in found):
         notes.append(f"{absent:,} gold row(s) have no prediction.")
-    if reworded := sum(map(_reworded, found, gold)):
-        notes.append(f"{reworded:,} prediction(s) have other steps than their gold row.")
     several_files = len({trace.origin for trace in gold}) > 1
     return [
         Pair(trace, match, trace.dataset or (Path(trace.origin).stem if several_files else "all"))
@@ -73,9 +95,22 @@ def pair_up(predicted: Sequence[Trace], gold: Sequence[Trace], notes: list[str])
     ]
 
 
+def plain_id(text: str) -> str:
+    """pandas writes 7.0 for 7 once a column has a gap."""
+    return re.sub(r"^(\d+)\.0$", r"\1", text)
+
+
 def _id(trace: Trace) -> str:
-    """ReTraceQA has only a `dataset_index`. pandas writes 7.0 for 7 once a column has a gap."""
-    return re.sub(r"^(\d+)\.0$", r"\1", trace.id or text_of(trace.record, ("dataset_index",)))
+    """ReTraceQA has only a `dataset_index`."""
+    return plain_id(trace.id or text_of(trace.record, ("dataset_index",)))
+
+
+def _with_sample(key: Key, trace: Trace) -> tuple[str, ...]:
+    return *key(trace), plain_id(trace.sample) or "0"
+
+
+def _text(trace: Trace) -> str:
+    return trace.content_hash or text_of(trace.record, EXPLANATION)
 
 
 def _reworded(predicted: Trace, gold: Trace) -> bool:
@@ -93,18 +128,3 @@ def _match(
     if len(by_key := dict(keyed)) < len(keyed) or (repeats and not gold_may_repeat):
         return []
     return [by_key.get(k, NOTHING) for k in wanted]
-
-
-def _by_position(predicted: Sequence[Trace], gold: Sequence[Trace]) -> list[Trace]:
-    def differ(a: str, b: str) -> bool:
-        return bool(a and b and a != b)
-
-    if len(predicted) != len(gold) or any(
-        differ(_id(p), _id(g)) or differ(p.content_hash, g.content_hash)
-        for p, g in zip(predicted, gold, strict=True)
-    ):
-        raise MisstepError(
-            f"Cannot pair {len(predicted):,} predictions with {len(gold):,} gold rows. "
-            "Give both the same ids, with none repeated."
-        )
-    return list(predicted)

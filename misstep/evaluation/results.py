@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Benchmark = Literal["grace", "retraceqa", "bonafide", "labels"]
+Benchmark = Literal["grace", "retraceqa", "bonafide", "labels", "accuracy"]
 
 
 @dataclass(frozen=True)
 class Score:
-    """A value and its 95% bootstrap interval. None where the data cannot give one."""
+    """A value and its 95% interval. None where the data cannot give one."""
 
     value: float | None
     interval: tuple[float, float] | None = None
@@ -23,6 +23,7 @@ class Evaluation:
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     threshold: float | None = None  # the one that turned scores into verdicts
     notes: tuple[str, ...] = ()
+    tracks: dict[str, dict[str, Score]] = field(default_factory=dict)  # GRACE's, as `scores`
 
     def to_dict(self) -> dict[str, Any]:
         """What `misstep evaluate --json` prints."""
@@ -30,6 +31,7 @@ class Evaluation:
             "benchmark": self.benchmark,
             **_flat(self.scores),
             "datasets": {name: _flat(scores) for name, scores in self.datasets.items()},
+            "tracks": {name: _flat(scores) for name, scores in self.tracks.items()},
             "counts": self.counts,
             "threshold": self.threshold,
             **self.tables,

@@ -6,19 +6,21 @@ from typing import Literal
 
 import numpy as np
 
-from misstep.corpus import trace_labels as labels
-from misstep.corpus.trace_fields import Names, decoded, value_of
-from misstep.corpus.trace_labels import CLEAN
+from misstep.corpus.traces import labels
+from misstep.corpus.traces.cells import Names, decoded, text_of, value_of
+from misstep.corpus.traces.labels import CLEAN
 from misstep.evaluation import thresholds
+from misstep.evaluation.accuracy import accuracies, by_model
 from misstep.evaluation.answers import answer_is_right
-from misstep.evaluation.bootstrap import Bootstrap
+from misstep.evaluation.bootstrap import Bootstrap, one_by_one
+from misstep.evaluation.first_errors import UNANSWERED, first_error
 from misstep.evaluation.metrics import harmonic_mean, share
 from misstep.evaluation.pairing import Pair
 from misstep.evaluation.results import Evaluation
 from misstep.schema.arrays import Ints
 from misstep.schema.errors import MisstepError
 
-UNANSWERED = -2
+VALIDATION = ("validation", "valid", "val", "dev")
 
 
 def score_retraceqa(
@@ -28,46 +30,42 @@ def score_retraceqa(
     score_column: str | None,
     threshold: float | Literal["best"] | None,
 ) -> Evaluation:
-    notes = []
-    gold = np.array([labels.marked_first_error(pair.gold) for pair in pairs])
+    notes: list[str] = []
     names = (score_column,) if score_column else labels.STEP_SCORES + labels.SCORE
     step_scores = [_step_scores(pair, names) for pair in pairs]
     cut = None
-    if every_score := [score for scores in step_scores for score in scores]:
-        if threshold is None and thresholds.are_probabilities(every_score):
-            threshold = thresholds.MIDPOINT
-        if threshold is None or threshold == "best":
-            scored = [(s, int(first)) for s, first in zip(step_scores, gold, strict=True) if s]
-            threshold = thresholds.best_threshold(scored)
-            notes.append("The threshold was chosen on these traces, which flatters the scores.")
-        cut = threshold
-        firsts = [thresholds.first_below(s, cut) if s else UNANSWERED for s in step_scores]
+    if any(step_scores):
+        cut, found = _thresholded(pairs, step_scores, threshold, notes)
     else:
-        firsts = [UNANSWERED if score_column else _first_error(pair) for pair in pairs]
-    if (unanswered := firsts.count(UNANSWERED)) == len(pairs):
+        found = [(pair, UNANSWERED if score_column else first_error(pair)) for pair in pairs]
+    if (unanswered := sum(first == UNANSWERED for _, first in found)) == len(found):
         raise MisstepError(
             "The predictions give no step verdicts, no `prediction` and no `step_scores`."
         )
-    kept = [i for i, first in enumerate(firsts) if first != UNANSWERED or not answered_only]
-    pairs, gold, predicted = [pairs[i] for i in kept], gold[kept], np.array(firsts)[kept]
+    if unanswered and not answered_only:
+        notes.append(
+            f"{unanswered:,} tie(s) or missing answer(s) count as wrong. "
+            "--answered-only leaves them out."
+        )
+    found = [(pair, first) for pair, first in found if first != UNANSWERED or not answered_only]
+    pairs, predicted = [pair for pair, _ in found], np.array([first for _, first in found])
+    gold = np.array([labels.marked_first_error(pair.gold) for pair in pairs])
     answers = [answer_is_right(pair.gold) for pair in pairs]
-    known, right = np.array([a is not None for a in answers]), np.array(list(map(bool, answers)))
+    known, right = np.array([a is not None for a in answers]), np.array(answers, bool)
+
+    def of_answers(rows: Ints) -> dict[str, float]:
+        rows = rows[known[rows]]
+        judged = rows[predicted[rows] != UNANSWERED]
+        _, *guessed = accuracies(right[judged], predicted[judged]).items()
+        return accuracies(right[rows], gold[rows]) | {f"predicted_{k}": v for k, v in guessed}
 
     def measure(rows: Ints) -> dict[str, float]:
         hit, clean = gold[rows] == predicted[rows], gold[rows] == CLEAN
-        found = {"clean_accuracy": share(hit[clean]), "faulty_accuracy": share(hit[~clean])}
-        found["f1"] = harmonic_mean(*found.values())
-        rows = rows[known[rows]]
-        found["answer_accuracy"] = share(right[rows])
-        judged = rows[predicted[rows] != UNANSWERED]
-        for prefix, first, among in (("", gold, rows), ("predicted_", predicted, judged)):
-            sound = first[among] == CLEAN
-            found[f"{prefix}reasoning_aware_accuracy"] = share(right[among] & sound)
-            found[f"{prefix}process_error_rate"] = share(right[among] & ~sound)
-        return found
+        own = {"clean_accuracy": share(hit[clean]), "faulty_accuracy": share(hit[~clean])}
+        return own | {"f1": harmonic_mean(*own.values())} | of_answers(rows)
 
     scores, each = bootstrap.by_dataset(
-        measure, [pair.name for pair in pairs], [pair.dataset for pair in pairs]
+        one_by_one(measure), [pair.name for pair in pairs], [pair.dataset for pair in pairs]
     )
     counts = {
         "traces": len(pairs),
@@ -75,8 +73,51 @@ def score_retraceqa(
         "unanswered": unanswered,
         "final_answer_unknown": answers.count(None),
     }
-    positions = {"first_error_positions": _positions(gold, predicted)}
-    return Evaluation("retraceqa", scores, counts, each, positions, cut, tuple(notes))
+    tables = {
+        "first_error_positions": _positions(gold, predicted),
+        "by_model": by_model(pairs, of_answers) if known.any() else [],
+    }
+    return Evaluation("retraceqa", scores, counts, each, tables, cut, tuple(notes))
+
+
+def _thresholded(
+    pairs: Sequence[Pair],
+    step_scores: Sequence[list[float]],
+    threshold: float | Literal["best"] | None,
+    notes: list[str],
+) -> tuple[float, list[tuple[Pair, int]]]:
+    """The threshold, and the traces to score with their first errors. None tuned its own."""
+    scored = {
+        i: (scores, labels.marked_first_error(pairs[i].gold))
+        for i, scores in enumerate(step_scores)
+        if scores
+    }
+    if threshold is None and all(map(thresholds.are_probabilities, step_scores)):
+        threshold = thresholds.MIDPOINT
+    left = range(len(pairs))
+    held = {i for i in left if text_of(pairs[i].gold.record, ("split",)).lower() in VALIDATION}
+    if threshold is not None and threshold != "best":
+        cuts, held = dict.fromkeys(scored, threshold), set()
+    elif held & scored.keys() and scored.keys() - held:
+        threshold = thresholds.best_threshold([scored[i] for i in scored if i in held])
+        cuts = dict.fromkeys(scored, threshold)
+        notes.append(
+            f"The threshold was tuned on {len(held):,} validation traces, not scored here."
+        )
+    else:
+        questions = [pairs[i].gold.question or pairs[i].name for i in scored]
+        each = thresholds.held_out_thresholds(list(scored.values()), questions)
+        cuts, held = dict(zip(scored, each, strict=True)), set()
+        threshold = thresholds.best_threshold(list(scored.values()))
+        notes.append(
+            "Each trace was scored at a threshold tuned on other questions. The one shown was "
+            "tuned on all of them, for use on new traces."
+        )
+    return threshold, [
+        (pairs[i], thresholds.first_below(step_scores[i], cuts[i]) if i in cuts else UNANSWERED)
+        for i in left
+        if i not in held
+    ]
 
 
 def _step_scores(pair: Pair, names: Names) -> list[float]:
@@ -91,22 +132,6 @@ def _step_scores(pair: Pair, names: Names) -> list[float]:
     else:
         scores = [labels.number_of(guess, names) for _, guess in pair.steps()]
     return [] if None in scores else [score for score in scores if score is not None]
-
-
-def _first_error(pair: Pair) -> int:
-    record, names = pair.predicted.record, labels.PREDICTED_VERDICT + labels.VERDICT
-    if labels.has_column(record, labels.PREDICTED_FIRST_ERROR):
-        number = labels.number_of(record, labels.PREDICTED_FIRST_ERROR)
-        return UNANSWERED if number is None else labels.position_of(number, "prediction")
-    guesses = [guess for _, guess in pair.steps()] or [s.record for s in pair.predicted.steps]
-    if any(labels.has_column(guess, names) for guess in guesses):
-        for position, guess in enumerate(guesses):
-            if not (faithful := labels.is_faithful(guess, names)):
-                return UNANSWERED if faithful is None else position
-        return CLEAN
-    if labels.has_column(record, labels.FIRST_ERROR):
-        return labels.marked_first_error(pair.predicted)
-    return UNANSWERED
 
 
 def _positions(gold: Ints, predicted: Ints) -> list[dict[str, int]]:

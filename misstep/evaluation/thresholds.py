@@ -4,9 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from misstep.corpus.trace_labels import CLEAN
+from misstep.corpus.traces.labels import CLEAN
+from misstep.schema.errors import MisstepError
 
 MIDPOINT = 0.5
+FOLDS = 5
+
+Scored = tuple[Sequence[float], int]  # a trace's step scores, and its gold first error
 
 
 def are_probabilities(scores: Sequence[float]) -> bool:
@@ -17,8 +21,8 @@ def first_below(scores: Sequence[float], threshold: float) -> int:
     return next((i for i, score in enumerate(scores) if score < threshold), CLEAN)
 
 
-def best_threshold(traces: Sequence[tuple[Sequence[float], int]]) -> float:
-    """The one with the highest F1, given each trace's step scores and gold first error."""
+def best_threshold(traces: Sequence[Scored]) -> float:
+    """The one with the highest F1."""
     # A trace is right for just those thresholds in (low, high].
     spans = np.array(
         [
@@ -36,4 +40,17 @@ def best_threshold(traces: Sequence[tuple[Sequence[float], int]]) -> float:
         right = low.searchsorted(candidates) - high.searchsorted(candidates)
         accuracies.append(right / max(len(group), 1))
     f1 = 2 * np.prod(accuracies, axis=0) / np.sum(accuracies, axis=0).clip(1e-12)
-    return float(candidates[f1.argmax()])
+    # Any threshold down to the next score does as well here. Halfway does best on other traces.
+    return float(candidates[max(f1.argmax() - 1, 0) : f1.argmax() + 1].mean())
+
+
+def held_out_thresholds(traces: Sequence[Scored], questions: Sequence[str]) -> list[float]:
+    """For each trace, the best threshold on other folds. A question's traces share a fold."""
+    from sklearn.model_selection import GroupKFold
+
+    if (count := len(set(questions))) < 2:
+        raise MisstepError("One question is too few to tune a threshold on. Give --threshold.")
+    found = np.zeros(len(traces))
+    for tuning, held in GroupKFold(min(FOLDS, count)).split(found, groups=questions):
+        found[held] = best_threshold([traces[i] for i in tuning])
+    return list(found.tolist())

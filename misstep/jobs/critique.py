@@ -6,19 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from misstep.corpus import Source
-from misstep.corpus.raw_traces import merge_labelled_sentences, read_traces
 from misstep.corpus.tables import listed
+from misstep.corpus.traces.read import merge_labelled_sentences, read_traces
 from misstep.jobs.runner import DIRECT, Runner
-from misstep.judges.calls import (
-    Judges,
-    Limits,
-    connected,
-    judged_traces,
-    make_calls,
-    owed_calls,
-    panel_of,
-)
-from misstep.judges.prompts import question_about
+from misstep.judges.calls import Judges, Limits, connected, make_calls, owed_calls, panel_of
+from misstep.judges.panel import Panel
 from misstep.judges.rubric import PathLike, read_rubric
 from misstep.judges.summary import Cost, Summary, cost_of, summarise
 from misstep.schema.errors import MisstepError
@@ -42,6 +34,7 @@ def critique(
     *,
     taxonomy: PathLike | Sequence[PathLike] | None = None,
     reference: bool = False,
+    first_error: bool = False,
     dry_run: bool = False,
     max_calls: int | None = None,
     concurrency: int = 4,
@@ -55,6 +48,7 @@ def critique(
     """Have one LLM, or a panel, judge each step. Running it again on `out` resumes.
 
     With a `taxonomy`, judges also choose a category. With `reference`, they see the right answer.
+    With `first_error`, they name only the first faulty step, as in ReTraceQA.
     A failed call raises nothing: it is listed in `summary.gaps`, and its judge casts no vote.
     """
     limits = Limits(concurrency, calls_per_minute, max_calls, context_tokens, reply_tokens)
@@ -62,14 +56,16 @@ def critique(
     llms = {} if dry_run else connected(panel, limits)
     read, notes = runner.run(read_raw_traces, traces, trace_column, encoding, reference)
     _check_apart(read, folder / CRITIQUES)
-    questions = [question_about(trace, rubric, reference) for trace in read]
     with stored_answers(folder, create=not dry_run) as answers:
-        owed = owed_calls(questions, panel, answers, limits)
-        made = 0 if dry_run else runner.run(make_calls, owed, llms, answers, limits)
-        judged = judged_traces(read, questions, panel, answers, limits)
+        judging = Panel(read, list(panel), answers, limits, rubric, reference, first_error)
+        owed = owed_calls(judging.calls(), answers, limits)
+        made = 0 if dry_run else runner.run(make_calls, judging.calls, llms, answers, limits)
+        judged = judging.judged()
         summary = runner.run(summarise, judged)
-        if not dry_run:
-            runner.run(write_critiques, folder, judged, summary)
+        if parted := judging.count_in_parts():
+            notes.append(f"{parted:,} run(s) are too long for one call, and are judged in parts.")
+        if not dry_run and (earlier := runner.run(write_critiques, folder, judged, summary)):
+            notes.append(f"{folder} held other critiques. They are now in {earlier}.")
     return Critiques(folder / CRITIQUES, summary, cost_of(owed), made, tuple(notes))
 
 
@@ -86,7 +82,7 @@ def read_raw_traces(
         )
     counted = {
         "row(s) have no reasoning, and were left out": [not t.content_hash for t in every],
-        "trace(s) have no `question`": [not t.question for t in traces],
+        "trace(s) have no `question`": [not (t.question or t.is_transcript) for t in traces],
         "trace(s) have no reference answer": [reference and not t.reference_answer for t in traces],
     }
     return traces, notes + [

@@ -9,15 +9,18 @@ from typing import Literal, get_args
 import polars as pl
 
 from misstep.corpus import Source
-from misstep.corpus.raw_traces import read_traces
 from misstep.corpus.spreadsheet import as_csv
 from misstep.corpus.tables import listed
-from misstep.corpus.trace_labels import FIRST_ERROR, VERDICT, has_column, unknown_verdicts
-from misstep.evaluation.bonafide import LABEL, score_bonafide
+from misstep.corpus.traces.cells import has_column
+from misstep.corpus.traces.labels import FIRST_ERROR, SCORE, VERDICT, unknown_verdicts
+from misstep.corpus.traces.read import read_traces
+from misstep.evaluation.accuracy import score_accuracy
+from misstep.evaluation.bonafide import score_bonafide
+from misstep.evaluation.bonafide_pairing import LABEL, pair_rows
 from misstep.evaluation.bootstrap import Bootstrap
 from misstep.evaluation.categories import Comparison, compare, score_categories
 from misstep.evaluation.grace import score_grace
-from misstep.evaluation.pairing import Pair, pair_up
+from misstep.evaluation.pairing import pair_up, paired
 from misstep.evaluation.results import Benchmark, Evaluation
 from misstep.evaluation.retraceqa import score_retraceqa
 from misstep.schema.errors import MisstepError
@@ -43,21 +46,27 @@ def evaluate(
 ) -> Evaluation:
     """Score judges, a metric or a taxonomy's labels. The gold's layout decides the `benchmark`.
 
-    With no `gold`, the `gold_column` of the predictions is used. `disagreements` names a CSV file
+    With no `gold`, the predictions' own `gold_column` or `label_type` is used. Failing those, it
+    gives each model's accuracy with and without its judged steps. `disagreements` names a CSV file
     for the rows whose category differs from the gold label.
     """
-    if gold is None and not gold_column:
-        raise MisstepError("Give --gold, or a --gold-column that the predictions hold.")
     if min(resamples, seed) < 0:
         raise MisstepError("--resamples and --seed must be 0 or more.")
     notes: list[str] = []
-    predicted = read_traces(_labels_in(predictions), notes, encoding=encoding)
-    if gold is None:
-        pairs = [Pair(trace, trace, "all") for trace in predicted]
-    else:
-        pairs = pair_up(predicted, read_traces(_labels_in(gold), notes, encoding=encoding), notes)
+    predicted = read_traces(_labels_in(predictions), notes, encoding=encoding, as_predictions=True)
+    truth = predicted if gold is None else read_traces(_labels_in(gold), notes, encoding=encoding)
     by_labels = gold_column or disagreements
-    benchmark = benchmark or ("labels" if by_labels else _layout([pair.gold for pair in pairs]))
+    if not benchmark:
+        benchmark = "labels" if by_labels else _layout(truth, has_gold=gold is not None)
+    elif gold is None and benchmark in ("grace", "retraceqa"):
+        raise MisstepError(f"Give --gold to score {benchmark}.")
+    score_names = (score_column,) if score_column else SCORE
+    if gold is None:
+        pairs = paired(predicted, len(predicted), predicted, notes)
+    elif benchmark == "bonafide":
+        pairs = pair_rows(predicted, truth, score_names, notes)
+    else:
+        pairs = pair_up(predicted, truth, notes)
     for option, is_given, suits in (
         ("--gold-column or --disagreements", by_labels, ["labels"]),
         ("--score-column", score_column, ["retraceqa", "bonafide"]),
@@ -76,7 +85,9 @@ def evaluate(
             result = score_retraceqa(pairs, bootstrap, answered_only, score_column, threshold)
         case "bonafide":
             assert threshold != "best"
-            result = score_bonafide(pairs, bootstrap, score_column, threshold, higher_is_unfaithful)
+            result = score_bonafide(pairs, score_names, threshold, higher_is_unfaithful)
+        case "accuracy":
+            result = score_accuracy(pairs, bootstrap)
         case "labels":
             rows = compare(pairs, gold_column)
             result = score_categories(rows, bootstrap)
@@ -84,11 +95,9 @@ def evaluate(
                 _write_disagreements(Path(disagreements).expanduser(), rows)
         case _:
             raise MisstepError(f"The benchmark must be one of {', '.join(get_args(Benchmark))}.")
-    paired = (trace for pair in pairs for trace in (pair.gold, pair.predicted))
-    if benchmark != "labels" and (unknown := unknown_verdicts(paired)):
+    traces = (trace for pair in pairs for trace in (pair.gold, pair.predicted))
+    if benchmark != "labels" and (unknown := unknown_verdicts(traces)):
         notes.append(f"These are not verdicts, and were read as gaps: {listed(unknown)}.")
-    if result.counts.get("unanswered") and not answered_only:
-        notes.append("Ties and missing answers count as wrong. --answered-only leaves them out.")
     return replace(result, notes=(*notes, *result.notes))
 
 
@@ -100,9 +109,11 @@ def _labels_in(source: Source) -> Source:
     return labels if labels.is_file() else source
 
 
-def _layout(gold: Sequence[Trace]) -> Benchmark:
+def _layout(gold: Sequence[Trace], has_gold: bool) -> Benchmark:
     if has_column(gold[0].record, LABEL):
         return "bonafide"
+    if not has_gold:
+        return "accuracy"
     if any(has_column(step.record, VERDICT) for trace in gold for step in trace.steps):
         return "grace"
     return "retraceqa" if has_column(gold[0].record, FIRST_ERROR) else "labels"

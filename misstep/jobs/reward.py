@@ -8,18 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from misstep.corpus.tables import listed
-from misstep.corpus.trace_fields import split_steps, text_of, trace_of
+from misstep.corpus.traces.cells import text_of
+from misstep.corpus.traces.fields import trace_of
+from misstep.corpus.traces.splitting import split_steps
 from misstep.judges.answers import Answers
-from misstep.judges.calls import (
-    Judges,
-    Limits,
-    connected,
-    judged_traces,
-    make_calls,
-    owed_calls,
-    panel_of,
-)
-from misstep.judges.prompts import question_about
+from misstep.judges.calls import Judges, Limits, connected, make_calls, panel_of
+from misstep.judges.panel import Panel
 from misstep.judges.rubric import PathLike, read_rubric
 from misstep.judges.summary import summarise
 from misstep.judges.votes import Judged
@@ -64,12 +58,11 @@ def faithfulness_reward(
             _trace(prompt, completion, {name: values[i] for name, values in table.items()})
             for i, (prompt, completion) in enumerate(zip(prompts, completions, strict=True))
         ]
-        questions = [question_about(trace, rubric, reference) for trace in traces]
         with closing(Answers()) as answers:
-            owed = owed_calls([q for q in questions if q.steps], llms, answers, limits)
-            make_calls(owed, llms, answers, limits)
-            judged = judged_traces(traces, questions, llms, answers, limits)
-        if gaps := summarise([one for one in judged if one.trace.steps]).gaps:
+            panel = Panel(traces, list(llms), answers, limits, rubric, reference)
+            make_calls(panel.calls, llms, answers, limits)
+            judged = panel.judged()
+        if gaps := summarise(judged).gaps:
             log.warning("%d judge answer(s) are missing: %s", len(gaps), gaps[0].error)
         return list(map(reward_of, judged))
 
@@ -78,7 +71,12 @@ def faithfulness_reward(
 
 def _trace(prompt: Any, completion: Any, row: Record) -> Trace:
     """The row was written before the completion, so any answer in it is the reference."""
-    text = completion if isinstance(completion, str) else completion[-1].get("content") or ""
-    trace = trace_of(row | {"prompt": prompt, "completion": split_steps(text)}, "completion")
+    if isinstance(completion, str):
+        steps = split_steps(completion)
+    elif len(completion) > 1 or completion[0].get("tool_calls"):
+        steps = completion  # an agent's turns
+    else:
+        steps = split_steps(completion[0].get("content") or "")
+    trace = trace_of(row | {"prompt": prompt, "completion": steps}, "completion")
     reference = trace.reference_answer or text_of(row, ("final_answer", "solution"))
     return replace(trace, final_answer="", reference_answer=reference)

@@ -3,22 +3,28 @@
 import sqlite3
 import threading
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
 from misstep.llm.errors import Failure
 
+SEVERITIES = ("minor", "major", "critical")
+
 
 class StepAnswer(BaseModel):
     verdict: str
-    explanation: str
+    explanation: str | None
     category: str | None = None
+    sub_flag: str | None = None
+    severity: str | None = None
 
 
 class Answer(BaseModel):
-    """One judge on one trace: every step, or the reason why there is none."""
+    """What one call gave, or the reason why it gave nothing."""
 
-    steps: list[StepAnswer] = []
+    steps: list[StepAnswer | None] = []  # a critique; None for a step that was not judged
+    reply: dict[str, Any] = {}  # any other reply
     failure: Failure | None = None
     error: str | None = None
     tries: int = 0  # how often it has been asked for

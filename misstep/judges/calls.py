@@ -5,20 +5,35 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any, Protocol
 
-from misstep.judges.answers import Answer, Answers, StepAnswer
-from misstep.judges.prompts import NO_CATEGORY, Question, question_about
-from misstep.judges.votes import Judged
+from misstep.judges.answers import Answer, Answers
+from misstep.judges.prompts import question_about
 from misstep.llm import Llm, LlmError, connect
 from misstep.llm.spec import parse_spec
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Step, Trace
 
 log = logging.getLogger(__name__)
+
+
+class Question(Protocol):
+    """Anything that one call asks. Its token counts are estimates."""
+
+    @property
+    def key(self) -> str: ...
+    @property
+    def input_tokens(self) -> int: ...
+    @property
+    def output_tokens(self) -> int: ...
+    @property
+    def reply_limit(self) -> int: ...
+    def ask(self, llm: Any, max_tokens: int) -> Answer: ...
+
 
 Call = tuple[str, Question]  # the judge's name, and what it is asked
 
@@ -75,12 +90,10 @@ def answers_at_all(llm: Llm) -> bool:
     return _ask(llm, question, question.reply_limit).failure not in UNPAID
 
 
-def owed_calls(
-    questions: Sequence[Question], judges: Collection[str], answers: Answers, limits: Limits
-) -> list[Call]:
-    """Trace by trace, so that a capped run leaves whole panels."""
-    distinct = {question.key: question for question in questions if limits.fits(question)}
-    stored = [((j, q), answers.get(j, q.key)) for q in distinct.values() for j in judges]
+def owed_calls(calls: Sequence[Call], answers: Answers, limits: Limits) -> list[Call]:
+    """Those with no answer yet, in their order."""
+    distinct = {(judge, q.key): (judge, q) for judge, q in calls if limits.fits(q)}
+    stored = [(call, answers.get(*key)) for key, call in distinct.items()]
     untried = [call for call, answer in stored if answer is None]
     # A resumed run does not buy a bad reply again. Running a finished one again does.
     again = [
@@ -92,24 +105,45 @@ def owed_calls(
 
 
 def make_calls(
-    calls: Sequence[Call], llms: dict[str, Llm], answers: Answers, limits: Limits
+    plan: Callable[[], Sequence[Call]], llms: Mapping[str, Llm], answers: Answers, limits: Limits
 ) -> int:
-    """Store each answer as it returns, and count the calls that were made."""
-    calls = calls[: limits.max_calls]
+    """Make the calls that `plan` needs, and then those that their answers lead to. Count them."""
+    made, tried, pace = 0, set(), _Pace()
+    owed = owed_calls(plan(), answers, limits)
+    while owed := owed[: None if limits.max_calls is None else limits.max_calls - made]:
+        made += _make_round(owed, llms, answers, limits, pace)
+        tried |= {(judge, question.key) for judge, question in owed}
+        owed = [
+            (judge, question)
+            for judge, question in owed_calls(plan(), answers, limits)
+            if (judge, question.key) not in tried and not answers.get(judge, question.key)
+        ]
+    return made
+
+
+@dataclass
+class _Pace:
+    """What one round of calls hands to the next."""
+
+    in_a_row: Counter[str] = field(default_factory=Counter)
+    dropped: set[str] = field(default_factory=set)
+    next_start: float = 0.0
+
+
+def _make_round(
+    calls: Sequence[Call], llms: Mapping[str, Llm], answers: Answers, limits: Limits, pace: _Pace
+) -> int:
+    """Store each answer as it returns."""
     stopped, turn = threading.Event(), threading.Lock()
-    in_a_row: Counter[str] = Counter()
-    dropped: set[str] = set()
-    next_start = 0.0
+    in_a_row, dropped = pace.in_a_row, pace.dropped
 
     def make(judge: str, question: Question) -> bool:
-        nonlocal next_start
-        if (known := answers.get(judge, question.key)) and known.steps:
-            return False  # a flow is trying this stage again
+        known = answers.get(judge, question.key)
         with turn:
-            if judge in dropped or stopped.wait(next_start - time.monotonic()):
+            if judge in dropped or stopped.wait(pace.next_start - time.monotonic()):
                 return False
             if limits.calls_per_minute:
-                next_start = time.monotonic() + 60 / limits.calls_per_minute
+                pace.next_start = time.monotonic() + 60 / limits.calls_per_minute
         answer = _ask(llms[judge], question, limits.room_for_reply(question))
         answer.tries = 1 + (known.tries if known else 0)
         answers.put(judge, question.key, answer)
@@ -126,40 +160,22 @@ def make_calls(
                 made += future.result()
                 if time.monotonic() - logged >= PROGRESS_SECONDS:
                     logged = time.monotonic()
-                    log.info("Judging: %d of %d calls done", done, len(calls))
+                    log.info("%d of %d calls done", done, len(calls))
         finally:
             stopped.set()  # on Ctrl-C, calls under way are still stored, and no more start
     return made
 
 
-def judged_traces(
-    traces: Sequence[Trace],
-    questions: Sequence[Question],
-    judges: Collection[str],
-    answers: Answers,
-    limits: Limits,
-) -> list[Judged]:
-    """Each trace with every judge's answer, or the reason why there is none."""
-    return [
-        Judged(trace, {judge: _answer_of(judge, question, answers, limits) for judge in judges})
-        for trace, question in zip(traces, questions, strict=True)
-    ]
-
-
-def _answer_of(judge: str, question: Question, answers: Answers, limits: Limits) -> Answer:
+def answer_to(judge: str, question: Question, answers: Answers, limits: Limits) -> Answer:
+    """The stored answer, or the reason why there is none."""
     stored = answers.get(judge, question.key)
-    if not (stored and stored.steps) and not limits.fits(question):
+    if not (stored and not stored.failure) and not limits.fits(question):
         return Answer(failure="too_long", error="the trace is too long for --context-tokens")
     return stored or Answer(error="not asked yet")
 
 
 def _ask(llm: Llm, question: Question, max_tokens: int) -> Answer:
     try:
-        reply = llm.ask(question.system, question.prompt, question.reply, max_tokens)
+        return question.ask(llm, max_tokens)
     except LlmError as error:
         return Answer(failure=error.kind, error=str(error))
-    steps = [StepAnswer(**opinion) for opinion in reply.model_dump().values()]
-    for step in steps:
-        if step.verdict == "faithful" or step.category == NO_CATEGORY:
-            step.category = None
-    return Answer(steps=steps)

@@ -1,7 +1,7 @@
 """Judged traces as records: in GRACE's layout, and in the stepwise-supervision one."""
 
-from misstep.corpus import trace_fields, trace_labels
 from misstep.corpus.tables import name_key
+from misstep.corpus.traces import fields, labels
 from misstep.corpus.vocabulary import EXPLANATION_NAMES, NAMES
 from misstep.judges.answers import Answer
 from misstep.judges.votes import Judged
@@ -13,8 +13,10 @@ RESERVED = frozenset(
     for names in (
         *EXPLANATION_NAMES,
         *(NAMES[field] for field in ("step", "faithful", "unfaithful", "verdict")),
-        *trace_labels.EVERY_LABEL,
-        trace_fields.STEP_NUMBER,
+        *labels.EVERY_LABEL,
+        fields.STEP_NUMBER,
+        fields.PREDICTED_STEPS,
+        ("faithfulness_agreement", "category_agreement", "tier"),
         ("steps", "cot", "vote", "category_tie", "per_judge", "error_sub_flag", "severity"),
     )
     for name in names
@@ -30,10 +32,16 @@ def grace_record(judged: Judged) -> Record:
             "faithfulness": vote.verdict,
             "explanation": vote.explanation,
             "error_category": vote.category,
+            "error_sub_flag": vote.sub_flag,
+            "severity": vote.severity,
             "vote": vote.status,
+            "tier": vote.tier,
+            "faithfulness_agreement": vote.agreement,
+            "category_agreement": vote.category_agreement,
             "category_tie": vote.category_tie,
             "per_judge": [_opinion(*pair, i) for pair in judged.answers.items()],
             **_carried(step.record),
+            **({fields.TURNS: step.turns} if step.turns else {}),
         }
         for i, (step, vote) in enumerate(zip(trace.steps, judged.votes, strict=True))
     ]
@@ -42,13 +50,14 @@ def grace_record(judged: Judged) -> Record:
 
 
 def stepwise_record(judged: Judged) -> Record | None:
-    """None unless every step has a verdict, as the layout has no way to say "unknown"."""
-    trace, verdicts = judged.trace, [vote.verdict for vote in judged.votes]
-    if None in verdicts:
+    """The layout has no way to say "unknown", and no place for others' turns between steps."""
+    trace = judged.trace
+    verdicts = [vote.verdict for vote in judged.votes if vote.status != "skipped"]
+    if None in verdicts or trace.is_transcript:
         return None
     return {
         "prompt": "\n\n".join(filter(None, (trace.context, trace.question, trace.options))),
-        "completions": [step.text for step in trace.steps],
+        "completions": [step.text for step in trace.steps[: len(verdicts)]],
         "labels": [verdict == "faithful" for verdict in verdicts],
     }
 
@@ -60,7 +69,9 @@ def _opinion(judge: str, answer: Answer, position: int) -> Record:
         "faithfulness": step and step.verdict,
         "explanation": step and step.explanation,
         "error_category": step and step.category,
-        "error": answer.error,
+        "error_sub_flag": step and step.sub_flag,
+        "severity": step and step.severity,
+        "error": None if step else answer.error,
     }
 
 

@@ -14,12 +14,18 @@ from misstep.schema.taxonomy import FORMAT_VERSION
 PathLike = str | os.PathLike[str]
 
 
+class SubFlag(BaseModel):
+    id: str
+    name: str = ""
+
+
 class Choice(BaseModel):
     id: str
     name: str = ""
     definition: str
     annotator_question: str = ""
     family: str | None = None
+    sub_flags: list[SubFlag] | None = None
 
 
 class _Track(BaseModel):
@@ -30,6 +36,17 @@ class _Track(BaseModel):
 class _File(_Track):
     format_version: int = FORMAT_VERSION
     families: list[_Track] = []
+
+
+# ReTraceQA's classes, in its order of priority.
+FIRST_ERROR_CLASSES = [
+    Choice(id=name.lower(), name=name, definition=definition)
+    for name, definition in {
+        "Misinterpretation": "The step mistakes what the question or an option means or asks.",
+        "Hallucination": "It reads the question rightly, but brings in a false or made-up fact.",
+        "Reasoning": "Its facts are right, but the conclusion does not follow from them.",
+    }.items()
+]
 
 
 def read_rubric(source: PathLike | Sequence[PathLike] | None) -> list[Choice]:

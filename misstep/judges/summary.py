@@ -33,7 +33,8 @@ class Gap:
 @dataclass(frozen=True)
 class Summary:
     traces: int
-    steps: dict[str, int]  # faithful, unfaithful, tie and missing
+    steps: dict[str, int]  # faithful, unfaithful, tie and missing; and skipped, after a first error
+    tiers: dict[str, int]  # gold, silver and disputed, of the steps that several judges answered
     kappa: float | None  # Fleiss', on the steps that every judge answered
     category_kappa: float | None  # the same, on the steps that every judge called unfaithful
     gaps: list[Gap]
@@ -52,7 +53,8 @@ def summarise(judged: Sequence[Judged]) -> Summary:
     flagged = [step for step in full if all(o.verdict == "unfaithful" for o in step)]
     return Summary(
         traces=len(judged),
-        steps={name: steps[name] for name in ("faithful", "unfaithful", "tie", "missing")},
+        steps=dict.fromkeys(("faithful", "unfaithful", "tie", "missing"), 0) | steps,
+        tiers=dict(Counter(vote.tier for one in judged for vote in one.votes if vote.tier)),
         kappa=fleiss_kappa([[opinion.verdict for opinion in step] for step in full]),
         category_kappa=fleiss_kappa([[opinion.category for opinion in step] for step in flagged]),
         gaps=[

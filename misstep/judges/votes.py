@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeVar
 
-from misstep.judges.answers import Answer, StepAnswer
+from misstep.judges.answers import SEVERITIES, Answer, StepAnswer
 from misstep.schema.traces import Trace
 
 T = TypeVar("T")
-Status = Literal["decided", "tie", "missing"]
+Status = Literal["decided", "tie", "missing", "skipped"]
+Tier = Literal["gold", "silver", "disputed"]
 
 
 @dataclass(frozen=True)
@@ -19,34 +21,74 @@ class Vote:
     explanation: str | None = None
     category: str | None = None
     category_tie: bool = False
+    sub_flag: str | None = None
+    severity: str | None = None
+    agreement: float | None = None  # the commonest verdict's share of the votes
+    category_agreement: float | None = None  # the same for categories, among those who flagged it
+    tier: Tier | None = None
 
 
 @dataclass(frozen=True)
 class Judged:
     trace: Trace
     answers: dict[str, Answer]  # by judge, in the panel's order
+    first_error_only: bool = False
 
-    @property
+    @cached_property
     def opinions(self) -> list[list[StepAnswer]]:
         """For each step, what the judges that answered said."""
         given = [answer.steps for answer in self.answers.values() if answer.steps]
-        return [[steps[i] for steps in given] for i in range(len(self.trace.steps))]
+        return [[s for steps in given if (s := steps[i])] for i in range(len(self.trace.steps))]
 
-    @property
+    @cached_property
     def votes(self) -> list[Vote]:
-        return list(map(vote, self.opinions))
+        votes = list(map(vote, self.opinions))
+        for position, one in enumerate(votes if self.first_error_only else [], 1):
+            if one.verdict == "unfaithful":
+                return votes[:position] + [Vote("skipped")] * (len(votes) - position)
+        return votes
 
 
 def vote(opinions: Sequence[StepAnswer]) -> Vote:
     """The explanation is that of the first judge on the winning side."""
+    if not opinions:
+        return Vote("missing")
+    agreement = _agreement([opinion.verdict for opinion in opinions])
     verdicts = _commonest(opinion.verdict for opinion in opinions)
-    if len(verdicts) != 1:
-        return Vote("tie" if verdicts else "missing")
+    if len(verdicts) > 1:
+        return Vote("tie", agreement=agreement, tier="disputed")
     majority = [opinion for opinion in opinions if opinion.verdict == verdicts[0]]
-    categories = _commonest(opinion.category for opinion in majority)
-    speaker = next(opinion for opinion in majority if opinion.category in categories)
-    tie = len(categories) > 1
-    return Vote("decided", verdicts[0], speaker.explanation, None if tie else categories[0], tie)
+    named = [opinion.category for opinion in majority]
+    categories = _commonest(named)
+    category = None if len(categories) > 1 else categories[0]
+    category_agreement = _agreement(named) if any(named) else None
+    sub_flags = _commonest(o.sub_flag for o in majority if category and o.category == category)
+    severities = _commonest(opinion.severity for opinion in majority)
+    return Vote(
+        "decided",
+        verdicts[0],
+        next(opinion.explanation for opinion in majority if opinion.category in categories),
+        category,
+        category_tie=len(categories) > 1,
+        sub_flag=sub_flags[0] if len(sub_flags) == 1 else None,
+        severity=_middle([severity for severity in SEVERITIES if severity in severities]),
+        agreement=agreement,
+        category_agreement=category_agreement,
+        tier=_tier(min(agreement, category_agreement or 1)) if len(opinions) > 1 else None,
+    )
+
+
+def _agreement(votes: Sequence[object]) -> float:
+    return max(Counter(votes).values()) / len(votes)
+
+
+def _middle(tied: Sequence[str]) -> str | None:
+    """Of two, the milder."""
+    return tied[(len(tied) - 1) // 2] if tied else None
+
+
+def _tier(agreement: float) -> Tier:
+    return "gold" if agreement == 1 else "silver" if agreement >= 2 / 3 else "disputed"
 
 
 def fleiss_kappa(ratings: Sequence[Sequence[object]]) -> float | None:

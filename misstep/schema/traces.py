@@ -8,6 +8,10 @@ from typing import Any
 from misstep.schema.rows import FamilyId
 
 Record = dict[str, Any]
+# One message: `role`, and any of `content`, `thinking` and `tool_calls`. A tool's result also has
+# `name`, `call_id` and `error`.
+Turn = Record
+ASSISTANT = "assistant"
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,7 @@ class Step:
     number: int  # as the input counts them, or else from 1
     text: str
     record: Record = field(default_factory=dict)  # the input's other fields for this step
+    turns: tuple[Turn, ...] = ()  # in a transcript: the assistant's turn, and the others around it
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Trace:
 
     steps: tuple[Step, ...]
     id: str = ""
+    sample: str = ""  # which of several tries at the question it is
     model: str = ""
     dataset: str = ""
     family: FamilyId | None = None
@@ -36,10 +42,15 @@ class Trace:
     origin: str = ""
 
     @property
+    def is_transcript(self) -> bool:
+        return any(step.turns for step in self.steps)
+
+    @property
     def content_hash(self) -> str:
         """The same in any layout. It is empty for a row that has labels but no text."""
         texts = [step.text for step in self.steps]
-        return digest(self.model, self.question, texts)[:16] if any(texts) else ""
+        turns = [turn.get("content") for step in self.steps for turn in step.turns]
+        return digest(self.model, self.question, texts + turns)[:16] if any(texts) else ""
 
 
 def digest(*parts: object) -> str:

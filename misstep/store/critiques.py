@@ -3,30 +3,34 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from hashlib import sha256
 from pathlib import Path
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from misstep.judges.answers import Answers
 from misstep.judges.records import grace_record, stepwise_record
 from misstep.judges.summary import Summary
 from misstep.judges.votes import Judged
 from misstep.schema.errors import MisstepError
-from misstep.store.files import first_present, locked, replace_file
+from misstep.store.files import first_present, locked, refusing_faults, replace_file
 
 CRITIQUES = "critiques.jsonl"
 STEPWISE = "extras/stepwise.jsonl"
 SUMMARY = "extras/summary.json"
 ANSWERS = "extras/answers.sqlite"
+EARLIER = "extras/earlier"
 
 
 @contextmanager
-def stored_answers(folder: Path, *, create: bool = True) -> Iterator[Answers]:
+def stored_answers(
+    folder: Path, *, create: bool = True, outputs: Sequence[str] = (CRITIQUES,)
+) -> Iterator[Answers]:
     """A second run on the folder waits its turn, and then finds the answers paid for."""
     path = folder / ANSWERS
     resumed = first_present(folder, [ANSWERS])
-    if first_present(folder, [CRITIQUES]) and not resumed:
-        raise MisstepError(f"{folder / CRITIQUES} would be overwritten. Choose another --out.")
+    if (theirs := first_present(folder, outputs)) and not resumed:
+        raise MisstepError(f"{theirs} would be overwritten. Choose another --out.")
     if not (create or resumed):
         with closing(Answers()) as answers:
             yield answers
@@ -38,13 +42,56 @@ def stored_answers(folder: Path, *, create: bool = True) -> Iterator[Answers]:
         raise MisstepError(f"{path} cannot be used: {error}.") from error
 
 
-def write_critiques(folder: Path, judged: Sequence[Judged], summary: Summary) -> None:
-    replace_file(folder / STEPWISE, _lines(filter(None, map(stepwise_record, judged))))
+def write_critiques(folder: Path, judged: Sequence[Judged], summary: Summary) -> Path | None:
+    """Returns where the last run's files were kept, if they hold a verdict that these lack."""
+    critiques = json_lines(map(grace_record, judged))
+    with refusing_faults(folder):
+        earlier = _keep_earlier(folder, critiques)
+    replace_file(folder / STEPWISE, json_lines(filter(None, map(stepwise_record, judged))))
     replace_file(folder / SUMMARY, to_json(summary, indent=2))
-    replace_file(folder / CRITIQUES, _lines(map(grace_record, judged)))
+    replace_file(folder / CRITIQUES, critiques)
+    return earlier
 
 
-def _lines(records: Iterable[object]) -> bytes:
+def _keep_earlier(folder: Path, critiques: bytes) -> Path | None:
+    if not first_present(folder, [CRITIQUES]):
+        return None
+    old = (folder / CRITIQUES).read_bytes()
+    new_lines = set(critiques.splitlines())
+    changed = [line for line in old.splitlines() if line not in new_lines]
+    if not changed or _only_gaps_were_filled(changed, new_lines):
+        return None
+    kept = folder / EARLIER / sha256(old).hexdigest()[:12]
+    for name in (STEPWISE, SUMMARY, CRITIQUES):
+        if path := first_present(folder, [name]):
+            replace_file(kept / name, path.read_bytes())
+    return kept
+
+
+def _only_gaps_were_filled(old: Iterable[bytes], new: Iterable[bytes]) -> bool:
+    """Whether each old trace waited for an answer, and all that was said of it is still there."""
+    try:
+        said = {opinion for line in new for opinion in _opinions(line)}
+        return all(
+            any(error for *_, error in opinions)
+            and all(opinion in said for opinion in opinions if not opinion[-1])
+            for opinions in map(_opinions, old)
+        )
+    except (ValueError, LookupError, TypeError):  # someone has edited the file
+        return False
+
+
+def _opinions(line: bytes) -> list[tuple[object, ...]]:
+    record = from_json(line)
+    keys = ("judge", "faithfulness", "explanation", "error_category", "error")
+    return [
+        (record.get("id"), step["text"], *(opinion[key] for key in keys))
+        for step in record["steps"]
+        for opinion in step["per_judge"]
+    ]
+
+
+def json_lines(records: Iterable[object]) -> bytes:
     return b"".join(
         to_json(record, fallback=str, bytes_mode="base64", inf_nan_mode="null") + b"\n"
         for record in records

@@ -4,14 +4,15 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from misstep.corpus.trace_fields import Names, filled_name, matching, text_of, value_of
+from misstep.corpus.traces.cells import Names, filled_name, has_column, matching, text_of, value_of
 from misstep.corpus.vocabulary import NAMES, TRUTHS, VERDICTS, word_key
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Record, Trace
 
 CLEAN = -1  # the first faulty step of a trace that has none
 
-PREDICTED_VERDICT = ("predicted_faithfulness", "pred_faithfulness")
+PREDICTED_VERDICT = ("predicted_faithfulness", "pred_faithfulness", "pred_verdict", "pred_label")
+PREDICTED_CATEGORY = ("pred_error_category", "predicted_error_category")
 VERDICT = (*NAMES["faithful"], *NAMES["unfaithful"], *NAMES["verdict"])
 CATEGORY = ("error_category", "category")
 PREDICTED_FIRST_ERROR = ("prediction", "predicted_annotation")  # from 0; null for no answer
@@ -19,27 +20,43 @@ FIRST_ERROR = ("annotation", "first_error_step")  # from 0, and from 1; null for
 SCORE = ("score", "faithfulness_score", "metric_score")
 STEP_SCORES = ("step_scores", "scores", "rewards")
 EVERY_LABEL = (
-    *(PREDICTED_VERDICT, VERDICT, CATEGORY),
+    *(PREDICTED_VERDICT, VERDICT, PREDICTED_CATEGORY, CATEGORY),
     *(PREDICTED_FIRST_ERROR, FIRST_ERROR, SCORE, STEP_SCORES),
 )
 
 
-def has_column(record: Record, names: Names) -> bool:
-    return bool(matching(tuple(record), names))
+def verdict_words(true_is_faithful: bool | None, *, as_grace: bool = True) -> dict[str, bool]:
+    """Whether each word of a verdict column means faithful. GRACE counts `neutral` as that."""
+    truths = {} if true_is_faithful is None else TRUTHS
+    return (
+        VERDICTS
+        | ({"neutral": True} if as_grace else {})
+        | {word: truth == true_is_faithful for word, truth in truths.items()}
+    )
+
+
+WORDS = {truth: verdict_words(truth) for truth in (True, False)}
 
 
 def is_faithful(record: Record, names: Names = VERDICT) -> bool | None:
     """By the first of `names` that the record has, so a gap is never filled from another."""
     column = matching(tuple(record), names)[:1]
     word = word_key(text_of(record, column))
-    if word in VERDICTS or word not in TRUTHS:
-        return VERDICTS.get(word)
-    if matching(column, NAMES["verdict"]):
+    if word in TRUTHS and matching(column, (*NAMES["verdict"], "pred_verdict", "pred_label")):
         raise MisstepError(
             f"true or 1 in {column[0]!r} could mean faithful or faulty. "
             "Rename the column `faithful` or `unfaithful`."
         )
-    return TRUTHS[word] != bool(matching(column, NAMES["unfaithful"]))
+    return WORDS[not matching(column, NAMES["unfaithful"])].get(word)
+
+
+def predicted_faithful(record: Record) -> bool | None:
+    """With no column of verdicts, a predicted category is what flags a step."""
+    if has_column(record, PREDICTED_CATEGORY) and not has_column(
+        record, PREDICTED_VERDICT + VERDICT
+    ):
+        return category_of(record, PREDICTED_CATEGORY) is None
+    return is_faithful(record, PREDICTED_VERDICT + VERDICT)
 
 
 def unknown_verdicts(traces: Iterable[Trace]) -> list[str]:
@@ -49,12 +66,19 @@ def unknown_verdicts(traces: Iterable[Trace]) -> list[str]:
         for trace in traces
         for record in (trace.record, *(step.record for step in trace.steps))
     }
-    return sorted(word for word in words if word and word_key(word) not in VERDICTS | TRUTHS)
+    return sorted(word for word in words if word and word_key(word) not in WORDS[True])
 
 
-def category_of(record: Record, is_labels_file: bool = False) -> str | None:
-    """A labels file also carries its input's `error_category`, which is not misstep's label."""
-    return text_of(record, ("category",) if is_labels_file else CATEGORY) or None
+def category_of(record: Record, names: Names = CATEGORY) -> str | None:
+    text = text_of(record, names)
+    return None if word_key(text) in ("", "none", "null") else text
+
+
+def predicted_category(record: Record, is_labels_file: bool = False) -> str | None:
+    """Either file may also carry its input's `error_category`, which is no prediction."""
+    if is_labels_file:
+        return category_of(record, ("category",))
+    return category_of(record, matching(tuple(record), PREDICTED_CATEGORY) or CATEGORY)
 
 
 def number_of(record: Record, names: Names) -> float | None:

@@ -1,14 +1,17 @@
 """Nested traces, as GRACE saves them, spread to one row per step."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
-from pydantic_core import from_json
 
 from misstep.corpus.limits import check_shape
 from misstep.corpus.records import table_of
 from misstep.corpus.tables import name_key, unique_names
+from misstep.corpus.traces.cells import decoded
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Record
 
@@ -59,18 +62,24 @@ def _steps(column: pl.Series) -> tuple[pl.DataFrame, pl.Series] | None:
 
     def records() -> Iterator[Record]:
         for row, text in enumerate(column, 1):
-            steps = _parse_steps(text or "[]", row)
+            steps = _step_records(text or "[]", row)
             counts.append(len(steps))
             yield from steps or [{}]
 
     return table_of(records()), pl.Series(counts)
 
 
-def _parse_steps(text: str, row: int) -> list[Record]:
-    try:
-        steps = from_json(text)
-    except ValueError:
-        steps = None
-    if not isinstance(steps, list) or not all(isinstance(step, dict) for step in steps):
-        raise MisstepError(f"the steps in row {row} are not a JSON list of objects. Correct them.")
-    return steps
+def listed_steps(cell: object) -> list[Any] | None:
+    """A cell's steps, or None if it holds plain text."""
+    steps = decoded(cell)
+    if isinstance(steps, str) and re.match(r"""\s*\[\s*(\{\s*)?["']""", steps):
+        raise MisstepError(f"the steps {steps[:40]!r}... are not a valid JSON list. Correct them.")
+    return steps if isinstance(steps, list) else None
+
+
+def _step_records(text: str, row: int) -> list[Record]:
+    with suppress(MisstepError):
+        steps = listed_steps(text)
+        if steps is not None and all(isinstance(step, dict) for step in steps):
+            return steps
+    raise MisstepError(f"the steps in row {row} are not a JSON list of objects. Correct them.")
