@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from misstep.evaluation.results import Evaluation as Evaluation
     from misstep.flows.serving import serve as serve
     from misstep.jobs.changes import Edited as Edited
+    from misstep.jobs.compare import Comparison as Comparison
+    from misstep.jobs.compare import compare as compare
     from misstep.jobs.critique import Critiques as Critiques
     from misstep.jobs.critique import critique as critique
     from misstep.jobs.discover import discover as discover
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
 # Each name is loaded on first use, so that importing the package costs nothing.
 _HOMES = {
     "Columns": "schema.rows",
+    "Comparison": "jobs.compare",
     "Critiques": "jobs.critique",
     "Diff": "jobs.versions",
     "Edited": "jobs.changes",
@@ -55,6 +58,7 @@ _HOMES = {
     "Result": "jobs.result",
     "SpotCheck": "jobs.spot_check",
     "Taxonomy": "schema.taxonomy",
+    "compare": "jobs.compare",
     "critique": "jobs.critique",
     "diff": "jobs.versions",
     "discover": "jobs.discover",

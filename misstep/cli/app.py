@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from misstep.cli.compare import compare
 from misstep.cli.critique import critique
 from misstep.cli.discover import discover
 from misstep.cli.edit import edit
@@ -27,6 +28,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     discover,
     label,
+    compare,
     ingest,
     refit,
     diff,

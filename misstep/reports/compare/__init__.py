@@ -1,0 +1,1 @@
+"""Two runs compared: the figures, the page and the Markdown summary."""

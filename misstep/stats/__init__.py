@@ -1,0 +1,1 @@
+"""Cases, and the tests that compare two runs of them."""

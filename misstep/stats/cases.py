@@ -1,0 +1,61 @@
+"""Which case each row is about, and whether it failed."""
+
+import polars as pl
+
+from misstep.corpus.columns import usual_columns
+from misstep.corpus.values import text
+from misstep.schema.rows import Labelled
+
+NO_TEXT = ("empty", "placeholder")
+
+
+def case_rows(rows: Labelled) -> pl.DataFrame:
+    """The rows, as a comparison reads them. `failed` is null where nothing was judged."""
+    nothing = pl.repeat(None, len(rows.fields), dtype=pl.String, eager=True)
+    reason, verdict = pl.col("unassigned_reason"), pl.col("faithful")
+    failed = (
+        pl.when(reason == "grader_error")
+        .then(None)
+        .when(verdict.is_not_null())
+        .then(~verdict)
+        .when(~reason.is_in(NO_TEXT).fill_null(False))
+        .then(reason.ne_missing("no_error"))
+    )
+    return (
+        rows.fields.select("dataset", "model", "faithful", "explanation", "step")
+        .hstack(rows.labels.select("category", "confidence", "unassigned_reason"))
+        .with_columns(
+            *(
+                text(rows.table.get_column(name, default=nothing)).alias(name)
+                for name in ("task", "grader", "epoch")
+            ),
+            id=_ids(rows),
+            evidence=rows.labels.get_column("evidence", default=nothing),
+            failed=failed,
+        )
+    )
+
+
+def with_cases(rows: pl.DataFrame, within: str) -> pl.DataFrame:
+    """Add `case`: the id, after its dataset or task if ids start again in those.
+
+    The column `within` says which run or batch a row is from. A row with no id stands alone.
+    """
+    named = rows.drop_nulls("id")
+    parts = ["id"]
+    for scope in ("dataset", "task"):
+        if named.n_unique([within, *parts, scope]) > named.n_unique([within, *parts]):
+            parts.insert(-1, scope)
+    alone = pl.format("({} row {})", within, pl.int_range(1, pl.len() + 1).over(within))
+    name = pl.concat_str(parts, separator=" / ", ignore_nulls=True)
+    return rows.with_columns(case=pl.when(pl.col("id").is_null()).then(alone).otherwise(name))
+
+
+def _ids(rows: Labelled) -> pl.Series:
+    """Where the steps of a trace have ids of their own, the trace is the case."""
+    ids = rows.fields["id"]
+    for traces in map(text, usual_columns(rows.table, "trace")):
+        pairs = pl.DataFrame({"id": ids, "trace": traces}).drop_nulls()
+        if pairs.is_empty() or pairs.n_unique() > pairs["trace"].n_unique():
+            return traces.fill_null(ids)
+    return ids
