@@ -133,10 +133,9 @@ def test_a_case_that_was_not_run_again_is_not_fixed():
     }
 
 
-@pytest.mark.parametrize("scope", ["dataset", "task"])
-def test_ids_may_start_again_in_each_dataset(scope):
-    before = [run("a.", **{scope: "x"}), run("..", **{scope: "y"})]
-    after = [run("..", **{scope: "x"}), run("a.", **{scope: "y"})]
+def test_ids_may_start_again_in_each_dataset():
+    before = [run("a.", dataset="x"), run("..", dataset="y")]
+    after = [run("..", dataset="x"), run("a.", dataset="y")]
     assert outcomes(compared(before, after)[1]) == {"x / q0": "fixed", "y / q0": "newly_failing"}
     assert outcomes(compared(before[0], after[1])[1]) == {"q0": "still_failing"}
 

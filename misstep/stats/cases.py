@@ -27,7 +27,7 @@ def case_rows(rows: Labelled) -> pl.DataFrame:
         .with_columns(
             *(
                 text(rows.table.get_column(name, default=nothing)).alias(name)
-                for name in ("task", "grader", "epoch")
+                for name in ("grader", "epoch")
             ),
             id=_ids(rows),
             evidence=rows.labels.get_column("evidence", default=nothing),
@@ -37,15 +37,13 @@ def case_rows(rows: Labelled) -> pl.DataFrame:
 
 
 def with_cases(rows: pl.DataFrame, within: str) -> pl.DataFrame:
-    """Add `case`: the id, after its dataset or task if ids start again in those.
+    """Add `case`: the id, after its dataset if ids start again in each.
 
     The column `within` says which run or batch a row is from. A row with no id stands alone.
     """
     named = rows.drop_nulls("id")
-    parts = ["id"]
-    for scope in ("dataset", "task"):
-        if named.n_unique([within, *parts, scope]) > named.n_unique([within, *parts]):
-            parts.insert(-1, scope)
+    start_again = named.n_unique([within, "dataset", "id"]) > named.n_unique([within, "id"])
+    parts = ["dataset", "id"] if start_again else ["id"]
     alone = pl.format("({} row {})", within, pl.int_range(1, pl.len() + 1).over(within))
     name = pl.concat_str(parts, separator=" / ", ignore_nulls=True)
     return rows.with_columns(case=pl.when(pl.col("id").is_null()).then(alone).otherwise(name))
