@@ -9,6 +9,7 @@ import pytest
 from living import cli
 from playwright.sync_api import expect
 from test_report_page import MARKUP, browser  # noqa: F401 (a fixture)
+from tool_logs import LOGS, promptfoo_run
 from typer.testing import CliRunner
 
 import misstep
@@ -99,6 +100,25 @@ def test_what_was_left_out_is_said(planted, example_result):
     comparison = misstep.compare(before, before[10:], taxonomy=example_result)
     assert comparison.changes.overall.fixed == 0
     assert "Before: left out 10 rows (10 failing)" in comparison.markdown()
+
+
+@pytest.mark.parametrize("name", ["promptfoo.json", "inspect.eval", "deepeval.json"])
+def test_a_tools_log_is_no_different_from_itself(name, example_result):
+    changes = misstep.compare(LOGS / name, LOGS / name, taxonomy=example_result).changes
+    assert (changes.method, changes.overall.fixed, changes.overall.newly_failing) == (
+        "paired",
+        0,
+        0,
+    )
+    assert changes.overall.still_failing > 0
+
+
+def test_a_log_in_which_all_fail_is_no_list_of_failures(example, example_result, tmp_path):
+    reasons = example["explanation"].to_list()
+    before = promptfoo_run(tmp_path / "a.json", reasons[:40], passes=10)
+    after = promptfoo_run(tmp_path / "b.json", reasons[:10], run="eval-2")
+    overall = misstep.compare(before, after, taxonomy=example_result).changes.overall
+    assert (overall.fixed, overall.still_failing) == (0, 10)
 
 
 def test_options_that_would_do_nothing_are_refused(files, example_folder):

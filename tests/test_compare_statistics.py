@@ -106,15 +106,21 @@ def test_failing_less_often_counts():
     assert tests["a"]["change"] == "better"
 
 
-@pytest.mark.parametrize("column", ["epoch", "grader", "model"])
+@pytest.mark.parametrize("column", ["epoch", "grader", "model", "prompt_label", "run"])
 def test_what_only_one_run_tried_is_no_regression(column):
     first, extra = run("." * 20, **{column: "1"}), run("a" * 20, **{column: "2"})
     assert compared(first, [first, extra])[1].is_empty()
 
 
-def test_runs_of_different_models_are_paired():
-    _, cases, _ = compared(run("a.", model="old"), run("..", model="new"))
-    assert outcomes(cases) == {"q0": "fixed"}
+@pytest.mark.parametrize("column", ["model", "prompt_label"])
+def test_a_replaced_model_or_prompt_is_paired_with_its_successor(column):
+    old, new, kept = (run(m, **{column: n}) for m, n in (("a.", "1"), ("..", "3"), (".b", "2")))
+    assert outcomes(compared(old, new)[1]) == {"q0": "fixed"}
+    assert outcomes(compared([old, kept], [new, kept])[1]) == {"q0": "fixed", "q1": "still_failing"}
+
+
+def test_a_lone_category_is_one_test():
+    assert compared(run("aaaaaa."), run("......."))[2]["a"]["p_adjusted"] == pytest.approx(2 / 2**6)
 
 
 @pytest.mark.parametrize("rest", [".", " "])

@@ -162,6 +162,8 @@ def test_examples_run(page, folder, example, server, tmp_path, request):
         for name in FOLDERS.get(page.name, []):
             shutil.copytree(folder, name)
         shutil.copy(EXAMPLE, "critiques.jsonl")
+        example.write_ndjson("before.jsonl")
+        example[40:].write_ndjson("after.jsonl")
         example[20:30].write_csv("week12.csv")
         example[20:30].write_parquet("rows.parquet")
         Path("totals.csv").write_text(only_block("report.md", "csv"))

@@ -4,9 +4,12 @@ import polars as pl
 
 from misstep.corpus.columns import usual_columns
 from misstep.corpus.values import text
-from misstep.schema.rows import Labelled
+from misstep.schema.rows import LOGGED_CASE, PROMPT, Labelled
 
 NO_TEXT = ("empty", "placeholder")
+# What is read from an evaluation tool's columns, where the input has them.
+LOGGED = {name: name for name in ("grader", "epoch", "input", "output")}
+LOGGED |= {"prompt": PROMPT, "log": "run"}
 
 
 def case_rows(rows: Labelled) -> pl.DataFrame:
@@ -25,10 +28,11 @@ def case_rows(rows: Labelled) -> pl.DataFrame:
         rows.fields.select("dataset", "model", "faithful", "explanation", "step")
         .hstack(rows.labels.select("category", "confidence", "unassigned_reason"))
         .with_columns(
-            *(
-                text(rows.table.get_column(name, default=nothing)).alias(name)
-                for name in ("grader", "epoch")
-            ),
+            **{
+                name: text(rows.table.get_column(column, default=nothing))
+                for name, column in LOGGED.items()
+            },
+            in_log=rows.fields["trace"].str.starts_with(LOGGED_CASE),
             id=_ids(rows),
             evidence=rows.labels.get_column("evidence", default=nothing),
             failed=failed,

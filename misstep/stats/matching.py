@@ -12,7 +12,7 @@ from misstep.stats.cases import case_rows, with_cases
 RUNS = ("before", "after")
 # The same cases, one by one; the rates of different cases; or shares of the failures alone.
 Method = Literal["paired", "rates", "shares"]
-ATTEMPT = pl.struct("epoch", "model")
+ATTEMPT = pl.struct("epoch", "log", "model", "prompt")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,10 @@ def match_runs(before: Labelled, after: Labelled, paired: bool | None) -> Matche
                 f"No row of the {run} run was judged: each is a grader's error, or has neither a "
                 "verdict nor an explanation. Run it again."
             )
-    with_passes = tuple(run for run in RUNS if given.filter(run=run)["faithful"].any())
+    # A tool's log would have listed a pass, even if none came.
+    with_passes = tuple(
+        r for r in RUNS if len(given.filter(pl.any_horizontal("faithful", "in_log"), run=r))
+    )
     old, new = (set(given.filter(run=run)["case"]) for run in RUNS)
     if paired and not old & new:
         raise MisstepError(
@@ -50,8 +53,7 @@ def match_runs(before: Labelled, after: Labelled, paired: bool | None) -> Matche
 
     rows = given
     if with_passes == RUNS:
-        shared = [name for name in ("grader", "model") if _in_both(given, name).any()]
-        rows = _same_attempts(rows, shared) if paired else _whole_attempts(rows, shared)
+        rows = _same_attempts(rows) if paired else _whole_attempts(rows)
     elif paired:
         rows = _known_cases(rows, with_passes)
     rows = rows.drop_nulls("failed")
@@ -76,29 +78,36 @@ def _in_both(rows: pl.DataFrame, column: str) -> pl.Series:
     return rows.select(in_both & pl.col(column).is_not_null()).to_series()
 
 
-def _same_attempts(rows: pl.DataFrame, shared: list[str]) -> pl.DataFrame:
+def _same_attempts(rows: pl.DataFrame) -> pl.DataFrame:
     """As many attempts at each case from one run as from the other, by the same graders.
 
     More epochs or graders would find more failures, and a grader's error would pass for a fix.
     """
-    check = ["case", *shared]
+    # A model or a prompt that only one run has stands in for one that only the other has.
+    keys: dict[str, pl.Expr] = {
+        f"{n}_key": pl.when(_in_both(rows, n)).then(n) for n in ("model", "prompt")
+    }
+    if _in_both(rows, "grader").any():
+        keys["grader_key"] = pl.col("grader")
+    check = ["case", *keys]
     is_judged = pl.col("failed").is_not_null()
     # Among rows of one attempt that no grader's name tells apart, one error spoils them all.
     is_whole = ~pl.col("unassigned_reason").eq("grader_error").any().over("run", *check, ATTEMPT)
     attempt = pl.col("attempt")
     made = (attempt.filter(pl.col("run") == run).max().fill_null(0).over(check) for run in RUNS)
     return (
-        rows.filter(is_judged, is_whole)
+        rows.with_columns(**keys)
+        .filter(is_judged, is_whole)
         .with_columns(attempt=ATTEMPT.rank("dense").over("run", *check))
         .filter(attempt <= pl.min_horizontal(made))
-        .drop("attempt")
+        .select(rows.columns)
     )
 
 
-def _whole_attempts(rows: pl.DataFrame, shared: list[str]) -> pl.DataFrame:
+def _whole_attempts(rows: pl.DataFrame) -> pl.DataFrame:
     """The attempts that were judged in full, by the graders that both runs have."""
-    for column in shared:
-        rows = rows.filter(_in_both(rows, column))
+    if (shared := _in_both(rows, "grader")).any():
+        rows = rows.filter(shared)
     spoilt = pl.col("unassigned_reason").eq("grader_error").any().over("run", "case", ATTEMPT)
     return rows.filter(~spoilt)
 

@@ -69,7 +69,10 @@ def find_changes(
         for kind in described
     )
     if not taxonomy or taxonomy.made.settings.report.texts:
-        for shift in (*categories, uncategorised if len(parts[NO_CATEGORY]) else overall):
+        for shift in (
+            *categories,
+            uncategorised if set(cases["category"]) - {ANY_MISTAKE} else overall,
+        ):
             shift.examples = list(_examples(matched, shift.id, parts[shift.id]))
     order = {"worse": 0, "better": 1, None: 2}
     categories.sort(key=lambda s: (order[s.change], -abs(s.after - s.before), -s.after, s.id))
@@ -105,7 +108,9 @@ def verdicts(matched: Matched, cases: pl.DataFrame) -> dict[str, dict[str, Any]]
         matched, {part["category"][0]: part for part in cases.partition_by("category")}
     )
     differences, p = np.array(list(changes.values()), float).reshape(-1, 2).T
-    table = pl.DataFrame({"difference": differences, "p": p, "p_adjusted": counts.holm(p)})
+    # The test of a lone category is the overall test over again.
+    adjusted = counts.holm(p) if len(changes.keys() - {ANY_MISTAKE}) > 1 else p
+    table = pl.DataFrame({"difference": differences, "p": p, "p_adjusted": adjusted})
     table = table.select("p", "p_adjusted", change=counts.verdict("worse", "better"))
     return dict(zip(changes, table.to_dicts(), strict=True))
 
@@ -140,9 +145,11 @@ def _examples(matched: Matched, kind: str, cases: pl.DataFrame) -> Iterator[Exam
     rows = (
         matched.rows.join(cases.select("case", "outcome"), on="case")
         .with_columns(own=KIND.eq_missing(kind) | (pl.col("failed") & (kind == ANY_MISTAKE)))
+        # Beside a failure goes what the same grader said in the other run.
+        .with_columns(same_grader=pl.col("own").any().over("case", "grader"))
         .sort(
-            ["own", "failed", "confidence", "case", "explanation"],
-            descending=[True, True, True, False, False],
+            ["own", "failed", "same_grader", "confidence", "case", "explanation"],
+            descending=[True, True, True, True, False, False],
             nulls_last=True,
         )
         .unique(["run", "case"], keep="first", maintain_order=True)
@@ -161,7 +168,7 @@ def _examples(matched: Matched, kind: str, cases: pl.DataFrame) -> Iterator[Exam
 def _quote(row: dict[str, Any] | None) -> Quote | None:
     if row is None:
         return None
-    texts = ("explanation", "evidence", "step")
+    texts = ("explanation", "evidence", "step", "input", "output")
     return Quote(**row | {n: row[n] and shortened(row[n], MOST_CHARACTERS) for n in texts})
 
 
@@ -190,5 +197,5 @@ def _left_out(matched: Matched) -> Iterator[str]:
             failing = int(given["failed"].sum() - compared["failed"].sum())
             yield (
                 f"{run.capitalize()}: left out {counted(unmatched, 'row')} ({failing:,} failing) "
-                "whose case, grader, model or epoch was not judged in full in both runs."
+                "with no judged counterpart in the other run."
             )

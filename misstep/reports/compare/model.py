@@ -24,11 +24,14 @@ class Quote(BaseModel):
     """What one run's grader said of one case."""
 
     case: str
+    grader: str | None
     failed: bool
     category: str | None
     explanation: str | None
     evidence: str | None
     step: str | None
+    input: str | None
+    output: str | None
 
 
 class Example(BaseModel):
