@@ -90,3 +90,21 @@ def test_bad_arguments_are_refused(example_folder, tmp_path):
         misstep.export(example_folder, tmp_path, formats=["xml"])
     with pytest.raises(misstep.MisstepError, match="misstep discover"):
         misstep.export(tmp_path)
+
+
+def test_each_category_has_its_failing_cases_once(example_folder, example, tmp_path):
+    folder = shutil.copytree(example_folder, tmp_path / "taxonomy")
+    twice = example[:30].join(pl.DataFrame({"epoch": [1, 2]}), how="cross")
+    misstep.ingest(twice, folder)
+    labels = misstep.load(folder).labels.drop_nulls("category")
+    paths = misstep.export(folder, formats="regression")
+    assert {path.stem for path in paths} == set(labels["category"])
+    for path in paths:
+        cases = [json.loads(line) for line in path.read_bytes().splitlines()]
+        expected = labels.filter(category=path.stem)["batch", "id", "step"].unique().rows()
+        assert sorted((c["batch"], c["id"], c["step"]) for c in cases) == sorted(expected)
+
+    misstep.edit(folder).merge(paths[0].stem, paths[1].stem)
+    assert len(misstep.export(folder, formats="guide")) == 1
+    living = {category.id for category in misstep.load(folder).taxonomy.categories}
+    assert {path.stem for path in paths[0].parent.iterdir()} == living

@@ -15,7 +15,10 @@ def export(
     out: Annotated[Path | None, Option(help="Where to write. By default, export/ in it.")] = None,
     formats: Annotated[
         list[str] | None,
-        Option("--format", help="grace, guide, prompt, csv or jsonl; repeatable. By default, all."),
+        Option(
+            "--format",
+            help="grace, guide, prompt, csv, jsonl or regression; repeatable. By default, all.",
+        ),
     ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:

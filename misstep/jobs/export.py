@@ -14,19 +14,23 @@ from misstep.judges.prompts import question_about
 from misstep.judges.rubric import Choice
 from misstep.reports.guide import annotation_guide
 from misstep.schema.errors import MisstepError
+from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import FAMILY_NAMES, Family, Taxonomy
 from misstep.schema.traces import Step, Trace
+from misstep.stats.cases import case_rows, with_cases
 from misstep.store.claims import check_free
 from misstep.store.files import first_present, refusing_faults, replace_file
 from misstep.store.folder import load_rows, open_taxonomy
 from misstep.store.views import labels_table
 
+REGRESSION = "regression"  # a folder, with a file for each category
 FILES = {
     "grace": [f"taxonomy_{family}.json" for family in FAMILY_NAMES],
     "guide": ["annotation_guide.md"],
     "prompt": ["judge_prompt.txt"],
     "csv": ["labels.csv"],
     "jsonl": ["labels.jsonl"],
+    "regression": [REGRESSION],
 }
 FORMATS = tuple(FILES)
 EXPORT = "export"
@@ -46,10 +50,10 @@ def export(
     formats: str | Sequence[str] | None = None,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Write GRACE track files, an annotation guide, a judge prompt and the labels.
+    """Write GRACE track files, an annotation guide, a judge prompt, the labels and failing cases.
 
     They go to `out`, or else to `export` in the folder, where they replace an earlier export.
-    `formats` chooses among grace, guide, prompt, csv and jsonl. Returns their files.
+    `formats` chooses among grace, guide, prompt, csv, jsonl and regression. Returns their files.
     """
     formats = [formats] if isinstance(formats, str) else formats or FORMATS
     if unknown := [name for name in formats if name not in FORMATS]:
@@ -59,6 +63,8 @@ def export(
     # The folder's own export never mixes versions: what else it holds is brought up to date.
     present = [name for name in FORMATS if out is None and first_present(target, FILES[name])]
     contents = _contents(home, [*formats, *present])
+    if out is None:  # a category may be no more
+        contents = dict.fromkeys(_regression_files(target)) | contents
     check_free(target, contents, overwrite or out is None)
     for name, content in contents.items():
         if content is None:
@@ -66,14 +72,20 @@ def export(
         else:
             replace_file(target / name, content)
     asked = {file for name in formats for file in FILES[name]}
-    return [target / name for name, content in contents.items() if content and name in asked]
+    written = (Path(name) for name, content in contents.items() if content)
+    return [target / path for path in written if path.parts[0] in asked]
 
 
 def drop_export(folder: Path) -> None:
     """For when the folder comes to hold another taxonomy. Files that are not ours stay."""
     with refusing_faults(folder):
-        for name in (name for names in FILES.values() for name in names):
+        fixed = (name for names in FILES.values() for name in names if name != REGRESSION)
+        for name in (*fixed, *_regression_files(folder / EXPORT)):
             (folder / EXPORT / name).unlink(missing_ok=True)
+
+
+def _regression_files(target: Path) -> list[str]:
+    return [f"{REGRESSION}/{path.name}" for path in (target / REGRESSION).glob("*.jsonl")]
 
 
 def _contents(home: Path, formats: Sequence[str]) -> dict[str, bytes | None]:
@@ -87,10 +99,25 @@ def _contents(home: Path, formats: Sequence[str]) -> dict[str, bytes | None]:
     if "prompt" in formats:
         files["judge_prompt.txt"] = _judge_prompt(taxonomy).encode()
     writers = {name: w for name, w in (("csv", as_csv), ("jsonl", _as_lines)) if name in formats}
-    if writers:
-        labels = labels_table(load_rows(home, taxonomy))
+    if writers or "regression" in formats:
+        labels = labels_table(rows := load_rows(home, taxonomy))
         files |= {f"labels.{name}": write(labels) for name, write in writers.items()}
+        if "regression" in formats:
+            files |= _regression_sets(taxonomy, rows, labels)
     return files
+
+
+def _regression_sets(
+    taxonomy: Taxonomy, rows: Labelled, labels: pl.DataFrame
+) -> dict[str, bytes | None]:
+    """A line for each case. Ids may start again in each batch, so no case spans two."""
+    cases = with_cases(case_rows(rows).with_columns(rows.labels["batch"]), "batch")
+    is_first = pl.struct("batch", "case", "category").is_first_distinct()
+    firsts = labels.filter(cases.select(is_first).to_series())
+    return {
+        f"{REGRESSION}/{category.id}.jsonl": _as_lines(firsts.filter(category=category.id)) or None
+        for category in taxonomy.every_category
+    }
 
 
 def _track(family: Family) -> bytes | None:
