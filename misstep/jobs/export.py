@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +83,8 @@ def drop_export(folder: Path) -> None:
         fixed = (name for names in FILES.values() for name in names if name != REGRESSION)
         for name in (*fixed, *_regression_files(folder / EXPORT)):
             (folder / EXPORT / name).unlink(missing_ok=True)
+    with suppress(OSError):  # it is absent, or holds other files
+        (folder / EXPORT / REGRESSION).rmdir()
 
 
 def _regression_files(target: Path) -> list[str]:
