@@ -20,7 +20,7 @@ from misstep.schema.errors import MisstepError, TooFewRowsError
 from misstep.schema.rows import LABELS, Columns, Corpus, Labelled
 from misstep.stats.matching import RUNS, match_runs
 from misstep.store.claims import check_free
-from misstep.store.files import replace_file
+from misstep.store.files import Content, replace_file
 
 log = logging.getLogger(__name__)
 
@@ -122,7 +122,8 @@ def compare(
     comparison = Comparison(changes, cases, tuple(paths), tuple(dict.fromkeys(notes)))
     if folder:
         texts = (comparison.html(), comparison.json() + "\n", comparison.markdown())
-        for name, content in zip(FILES, (*map(str.encode, texts), cases), strict=True):
+        contents: list[Content] = [*map(str.encode, texts), cases]
+        for name, content in zip(FILES, contents, strict=True):
             replace_file(folder / name, content)
     return comparison
 

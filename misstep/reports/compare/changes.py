@@ -169,7 +169,9 @@ def _quote(row: dict[str, Any] | None) -> Quote | None:
     if row is None:
         return None
     texts = ("explanation", "evidence", "step", "input", "output")
-    return Quote(**row | {n: row[n] and shortened(row[n], MOST_CHARACTERS) for n in texts})
+    return Quote.model_validate(
+        row | {n: row[n] and shortened(row[n], MOST_CHARACTERS) for n in texts}
+    )
 
 
 def _run(matched: Matched, run: str, name: str) -> Run:
@@ -186,6 +188,9 @@ def _run(matched: Matched, run: str, name: str) -> Run:
 
 def _left_out(matched: Matched) -> Iterator[str]:
     """What was not compared, as it could hide a change."""
+    why = "with no judged counterpart in the other run"
+    if matched.method != "paired":
+        why = "of attempts that were not judged in full, or of graders that the other run lacks"
     for run in RUNS:
         given, compared = matched.given.filter(run=run), matched.rows.filter(run=run)
         if unjudged := given["failed"].null_count():
@@ -194,8 +199,8 @@ def _left_out(matched: Matched) -> Iterator[str]:
                 "or with neither a verdict nor an explanation."
             )
         if unmatched := given["failed"].count() - len(compared):
-            failing = int(given["failed"].sum() - compared["failed"].sum())
+            failing = len(given.filter("failed")) - len(compared.filter("failed"))
             yield (
                 f"{run.capitalize()}: left out {counted(unmatched, 'row')} ({failing:,} failing) "
-                "with no judged counterpart in the other run."
+                f"{why}."
             )
