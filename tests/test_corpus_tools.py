@@ -12,7 +12,6 @@ import pytest
 import typer
 from conftest import ROOT
 from living import cli, copied
-from misstep.corpus.raw_traces import read_traces
 from tool_logs import LOGS, promptfoo_run
 
 import misstep
@@ -20,6 +19,9 @@ from misstep.cli.options import reading, with_options
 from misstep.corpus import limits, read_corpus
 from misstep.corpus.formats import eval_archive
 from misstep.corpus.formats.eval_archive import zipfile
+from misstep.corpus.traces.read import read_traces
+from misstep.jobs.inbox import InboxOptions, take_inbox
+from misstep.jobs.runner import DIRECT
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import VERDICT_KEY, Columns
 
@@ -253,9 +255,11 @@ def test_the_manuals_lines(tool):
 
 
 def test_from_a_log_to_a_report_and_on_to_the_next_run(tmp_path, example, example_folder):
-    reasons = example["explanation"][:30]
+    reasons = ["The answer is correct and fully supported.", *example["explanation"][:29]]
     first = promptfoo_run(tmp_path / "results.json", reasons, passes=10)
-    cli("label", first, "--taxonomy", example_folder, "--out", tmp_path / "out")
+    summary = cli("label", first, "--taxonomy", example_folder, "--out", tmp_path / "out")
+    assert "1 failing row has a reason that finds no fault." in summary
+    assert "10 left out: the answer passed." in summary
     assert pl.read_parquet(tmp_path / "out/labels.parquet").columns[:5] == list(VERDICT_KEY)
     assert "30 of 40 answers failed" in (tmp_path / "out/report.html").read_text("utf-8")
 
@@ -265,3 +269,18 @@ def test_from_a_log_to_a_report_and_on_to_the_next_run(tmp_path, example, exampl
     # Cached answers are as much a part of the next run as new ones.
     second = promptfoo_run(tmp_path / "next.json", reasons[:29], passes=11, run="eval-2")
     assert misstep.ingest(second, folder).rows == 40
+
+    (inbox := tmp_path / "inbox").mkdir()
+    shutil.copy(LOGS / "inspect.eval", inbox)
+    ((_, taken),) = take_inbox(inbox, folder, InboxOptions(settle_seconds=0), DIRECT)
+    assert (taken.status, taken.rows) == ("added", 24)
+
+
+def test_the_labels_of_a_log_are_read_alike_but_not_taken_for_a_whole_run():
+    log = read_corpus(LOGS / "inspect.eval")
+    again = read_corpus(log.table).fields
+    assert again.drop("trace").equals(log.fields.drop("trace"))
+    assert (log.fields["trace"][0], again["trace"][0]) == (
+        "case:log:capitals/au",
+        "case:capitals/au",
+    )
