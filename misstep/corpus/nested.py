@@ -9,6 +9,7 @@ from misstep.corpus import paths
 from misstep.corpus.limits import CHUNK_ROWS, check_shape, check_size
 from misstep.corpus.records import table_of
 from misstep.corpus.tables import as_text, listed
+from misstep.corpus.traces.cells import decoded
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Record
 
@@ -78,7 +79,7 @@ def _cells(column: pl.Series) -> Iterator[Any]:
 
 
 def _keyed(value: Any, path: str) -> Record:
-    if isinstance(found := paths.unpacked(value), dict):
+    if isinstance(found := decoded(value), dict):
         return {f"{path}.{key}": inner for key, inner in found.items()}
     return {} if value is None else {path: value}
 
@@ -114,4 +115,4 @@ def _spread(
 
 
 def _is_nested(cell: object, dtype: pl.DataType) -> bool:
-    return dtype.is_nested() or isinstance(paths.unpacked(cell), list | dict)
+    return dtype.is_nested() or isinstance(decoded(cell), list | dict)

@@ -1,10 +1,9 @@
 """Paths into nested records: `scores.judge.explanation`, `metricsData[].reason`."""
 
 from collections.abc import Container, Iterator
-from contextlib import suppress
 from typing import Any
 
-from pydantic_core import from_json
+from misstep.corpus.traces.cells import decoded
 
 EACH = "[]"  # after a list's name: each of its items
 
@@ -22,7 +21,7 @@ def first_key(keys: Container[str], path: str) -> str | None:
 def value_at(value: Any, path: str) -> Any:
     """What lies at a path through objects, or None."""
     while path := path.removeprefix("."):
-        value = unpacked(value)
+        value = decoded(value)
         if not isinstance(value, dict) or (key := first_key(value, path)) is None:
             return None
         value, path = value[key], path[len(key) :]
@@ -31,7 +30,7 @@ def value_at(value: Any, path: str) -> Any:
 
 def items_at(value: Any, path: str) -> list[Any]:
     """The items of the list that a path such as `results.results[]` ends in."""
-    items = unpacked(value_at(value, path.removesuffix(EACH)))
+    items = decoded(value_at(value, path.removesuffix(EACH)))
     return items if isinstance(items, list) else []
 
 
@@ -43,7 +42,7 @@ def without(value: Any, path: str) -> Any:
     """A copy that lacks what lies at the path."""
     if not (path := path.removeprefix(".")):
         return None
-    found = unpacked(value)
+    found = decoded(value)
     if not isinstance(found, dict) or (key := first_key(found, path)) is None:
         return found
     if key == path:
@@ -61,7 +60,7 @@ def texts_in(value: Any, path: str) -> Iterator[tuple[str, str]]:
     waiting = [(path, value)]
     while waiting:
         path, value = waiting.pop()
-        value = unpacked(value)
+        value = decoded(value)
         if isinstance(value, str):
             yield path, value
         elif len(path) > 200:  # nobody would type it
@@ -70,11 +69,3 @@ def texts_in(value: Any, path: str) -> Iterator[tuple[str, str]]:
             waiting += [(f"{path}.{key}", inner) for key, inner in reversed(value.items())]
         elif isinstance(value, list):
             waiting += [(path + EACH, item) for item in value]
-
-
-def unpacked(value: Any) -> Any:
-    """Lists and objects come as JSON text from a CSV cell, or when too irregular for one type."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        with suppress(ValueError):
-            return from_json(value)
-    return value
