@@ -14,6 +14,8 @@ os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
 if TYPE_CHECKING:
     from misstep.evaluation.results import Evaluation as Evaluation
     from misstep.flows.serving import serve as serve
+    from misstep.jobs.assemble import Assembled as Assembled
+    from misstep.jobs.assemble import assemble as assemble
     from misstep.jobs.changes import Edited as Edited
     from misstep.jobs.compare import Comparison as Comparison
     from misstep.jobs.compare import compare as compare
@@ -26,10 +28,14 @@ if TYPE_CHECKING:
     from misstep.jobs.ingest import Ingested as Ingested
     from misstep.jobs.ingest import ingest as ingest
     from misstep.jobs.label import label as label
+    from misstep.jobs.probe import Probed as Probed
+    from misstep.jobs.probe import probe as probe
     from misstep.jobs.refit import refit as refit
     from misstep.jobs.report import report as report
     from misstep.jobs.result import Result as Result
     from misstep.jobs.reward import faithfulness_reward as faithfulness_reward
+    from misstep.jobs.score import Scored as Scored
+    from misstep.jobs.score import score as score
     from misstep.jobs.spot_check import SpotCheck as SpotCheck
     from misstep.jobs.versions import Diff as Diff
     from misstep.jobs.versions import diff as diff
@@ -44,6 +50,7 @@ if TYPE_CHECKING:
 
 # Each name is loaded on first use, so that importing the package costs nothing.
 _HOMES = {
+    "Assembled": "jobs.assemble",
     "Columns": "schema.rows",
     "Comparison": "jobs.compare",
     "Critiques": "jobs.critique",
@@ -53,11 +60,14 @@ _HOMES = {
     "Ingested": "jobs.ingest",
     "LlmError": "llm.errors",
     "MisstepError": "schema.errors",
+    "Probed": "jobs.probe",
     "Report": "reports.report",
     "ReportOptions": "schema.taxonomy",
     "Result": "jobs.result",
+    "Scored": "jobs.score",
     "SpotCheck": "jobs.spot_check",
     "Taxonomy": "schema.taxonomy",
+    "assemble": "jobs.assemble",
     "compare": "jobs.compare",
     "critique": "jobs.critique",
     "diff": "jobs.versions",
@@ -69,9 +79,11 @@ _HOMES = {
     "ingest": "jobs.ingest",
     "label": "jobs.label",
     "load": "jobs.versions",
+    "probe": "jobs.probe",
     "read_totals": "reports.totals",
     "refit": "jobs.refit",
     "report": "jobs.report",
+    "score": "jobs.score",
     "serve": "flows.serving",
 }
 __all__ = list(_HOMES)

@@ -86,7 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if anthropic := self.path.endswith("/messages"):
-            system, output = body["system"], body.get("output_config", {}).get("format", {})
+            system, output = body.get("system", ""), body.get("output_config", {}).get("format", {})
         else:
             system = body["messages"][0]["content"]
             output = body.get("response_format", {}).get("json_schema", {})

@@ -14,6 +14,7 @@ from pathlib import Path
 from unittest.mock import Mock, patch
 
 import polars as pl
+import probing
 import pytest
 from conftest import EXAMPLE, ROOT
 from judging import grace, judge, save
@@ -63,6 +64,8 @@ def folder(example_folder, example, tmp_path_factory):
 @pytest.fixture
 def server(example):
     def explain(request):
+        if "Opinion" not in request.schema.get("$defs", {}):
+            return probing.script(request)
         reply, number = judge(request), int(re.search(r"ferry (\d+)", request.prompt)[1])
         reply["step_2"]["explanation"] = example["explanation"][number]
         return reply
@@ -169,6 +172,7 @@ def test_examples_run(page, folder, example, server, tmp_path, request):
         Path("totals.csv").write_text(only_block("report.md", "csv"))
         for name, count in (("traces.jsonl", 40), ("grace.jsonl", 3)):
             save(Path(name), [grace(str(n), "ok", "slip") for n in range(count)])
+        save(Path("hard.jsonl"), [{"question": "Where is the ferry from?", "answer": "Bergen"}])
         if page.name == "evaluate.md":
             misstep.critique("grace.jsonl", server.spec(), "judged")
         run_page(page, place, replacements)

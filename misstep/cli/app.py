@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from misstep.cli.assemble import assemble
 from misstep.cli.compare import compare
 from misstep.cli.critique import critique
 from misstep.cli.discover import discover
@@ -18,8 +19,10 @@ from misstep.cli.export import export
 from misstep.cli.ingest import ingest
 from misstep.cli.label import label
 from misstep.cli.printing import print_utf8
+from misstep.cli.probe import probe
 from misstep.cli.refit import refit
 from misstep.cli.report import report
+from misstep.cli.score import score
 from misstep.cli.serve import serve
 from misstep.cli.versions import diff, history
 from misstep.schema.errors import MisstepError
@@ -37,6 +40,9 @@ for command in (
     report,
     export,
     critique,
+    score,
+    assemble,
+    probe,
     evaluate,
 ):
     app.command()(command)

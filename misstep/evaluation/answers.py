@@ -23,22 +23,22 @@ def answer_is_right(trace: Trace) -> bool | None:
         return given
     stated = STATED.findall("\n".join(step.text for step in trace.steps))
     answer = trace.final_answer or ("".join(stated[-1]) if stated else "")
-    options = {letter: _plain(text) for letter, text in OPTION.findall(trace.options)}
-    said, wanted = _meaning(answer, options), _meaning(trace.reference_answer, options)
+    options = {letter: plain(text) for letter, text in OPTION.findall(trace.options)}
+    said, wanted = meaning(answer, options), meaning(trace.reference_answer, options)
     if not (said and wanted) or (options and not {said, wanted} <= set(options.values())):
         return None
     return said == wanted
 
 
-def _meaning(answer: str, options: dict[str, str]) -> str:
+def meaning(answer: str, options: dict[str, str]) -> str:
     if (letter := LETTER.match(answer)) and (letter[1] in options or not options):
         return options.get(letter[1], letter[1])
-    plain = _plain(answer)
-    named = [text for text in options.values() if f"{plain} ".startswith(f"{text} ")]
-    return max(named, key=len, default=plain)
+    words = plain(answer)
+    named = [text for text in options.values() if f"{words} ".startswith(f"{text} ")]
+    return max(named, key=len, default=words)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     words = [SYNONYMS.get(w, w) for w in re.findall(r"-?\d+(?:\.\d+)?|\w+", text.lower())]
     is_yes_or_no = re.match(r"(?i)\W*(yes|no|true|false)\**\s*([,.;(]|$)", text)
     return " ".join(words[:1] if is_yes_or_no else words)

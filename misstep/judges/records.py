@@ -1,11 +1,11 @@
-"""Judged traces as records: in GRACE's layout, and in the stepwise-supervision one."""
+"""Traces as records: in GRACE's layout, and in the stepwise-supervision one."""
 
 from misstep.corpus.tables import name_key
 from misstep.corpus.traces import fields, labels
 from misstep.corpus.vocabulary import EXPLANATION_NAMES, NAMES
 from misstep.judges.answers import Answer
 from misstep.judges.votes import Judged
-from misstep.schema.traces import Record
+from misstep.schema.traces import Record, Step, Trace
 
 # Input fields that `discover` or `evaluate` would take for the judges' own.
 RESERVED = frozenset(
@@ -27,8 +27,7 @@ def grace_record(judged: Judged) -> Record:
     trace = judged.trace
     steps = [
         {
-            "step_id": step.number,
-            "text": step.text,
+            **_step(step),
             "faithfulness": vote.verdict,
             "explanation": vote.explanation,
             "error_category": vote.category,
@@ -41,12 +40,29 @@ def grace_record(judged: Judged) -> Record:
             "category_tie": vote.category_tie,
             "per_judge": [_opinion(*pair, i) for pair in judged.answers.items()],
             **_carried(step.record),
-            **({fields.TURNS: step.turns} if step.turns else {}),
         }
         for i, (step, vote) in enumerate(zip(trace.steps, judged.votes, strict=True))
     ]
-    made_up_id = {} if trace.id else {"id": trace.content_hash}
-    return _carried(trace.record) | made_up_id | {"steps": steps}
+    return _carried(trace.record) | _id(trace) | {"steps": steps}
+
+
+def trace_record(trace: Trace) -> Record:
+    """As it was read, with its labels."""
+    return trace.record | {"steps": [_step(step) | step.record for step in trace.steps]}
+
+
+def scored_record(trace: Trace, step_scores: list[float] | None) -> Record:
+    own = {"steps": list(map(_step, trace.steps)), "step_scores": step_scores}
+    return _carried(trace.record) | _id(trace) | own
+
+
+def _id(trace: Trace) -> Record:
+    return {} if trace.id else {"id": trace.content_hash}
+
+
+def _step(step: Step) -> Record:
+    turns = {fields.TURNS: step.turns} if step.turns else {}
+    return {"step_id": step.number, "text": step.text} | turns
 
 
 def stepwise_record(judged: Judged) -> Record | None:

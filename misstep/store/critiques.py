@@ -44,28 +44,31 @@ def stored_answers(
 
 def write_critiques(folder: Path, judged: Sequence[Judged], summary: Summary) -> Path | None:
     """Returns where the last run's files were kept, if they hold a verdict that these lack."""
-    critiques = json_lines(map(grace_record, judged))
+    critiques, earlier = json_lines(map(grace_record, judged)), None
     with refusing_faults(folder):
-        earlier = _keep_earlier(folder, critiques)
+        if (path := first_present(folder, [CRITIQUES])) and not _holds(
+            critiques, path.read_bytes()
+        ):
+            earlier = keep_earlier(folder, (CRITIQUES, STEPWISE, SUMMARY))
     replace_file(folder / STEPWISE, json_lines(filter(None, map(stepwise_record, judged))))
     replace_file(folder / SUMMARY, to_json(summary, indent=2))
     replace_file(folder / CRITIQUES, critiques)
     return earlier
 
 
-def _keep_earlier(folder: Path, critiques: bytes) -> Path | None:
-    if not first_present(folder, [CRITIQUES]):
-        return None
-    old = (folder / CRITIQUES).read_bytes()
-    new_lines = set(critiques.splitlines())
-    changed = [line for line in old.splitlines() if line not in new_lines]
-    if not changed or _only_gaps_were_filled(changed, new_lines):
-        return None
-    kept = folder / EARLIER / sha256(old).hexdigest()[:12]
-    for name in (STEPWISE, SUMMARY, CRITIQUES):
+def keep_earlier(folder: Path, names: Sequence[str]) -> Path:
+    """Copy these files aside, under the hash of the first."""
+    kept = folder / EARLIER / sha256((folder / names[0]).read_bytes()).hexdigest()[:12]
+    for name in names:
         if path := first_present(folder, [name]):
             replace_file(kept / name, path.read_bytes())
     return kept
+
+
+def _holds(new: bytes, old: bytes) -> bool:
+    lines = set(new.splitlines())
+    changed = [line for line in old.splitlines() if line not in lines]
+    return not changed or _only_gaps_were_filled(changed, lines)
 
 
 def _only_gaps_were_filled(old: Iterable[bytes], new: Iterable[bytes]) -> bool:
