@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import polars as pl
 
@@ -16,7 +17,7 @@ from misstep.corpus.tables import RawTable, ReadOptions, blaming, listed, stack
 from misstep.corpus.tools import fields as logged
 from misstep.corpus.traces import Nesting, spread_steps
 from misstep.schema.errors import MisstepError
-from misstep.schema.rows import CASE, LOGGED_CASE, PROMPT, VERDICT_KEY, Columns, Corpus
+from misstep.schema.rows import CASE, LOGGED_CASE, PROMPT, SOURCE_FILE, VERDICT_KEY, Columns, Corpus
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def read_corpus(
         origins = listed((raw.origin for raw in raws), 3, cut=300)
         raise MisstepError(f"The graders in {origins} give no reasons. {logged.TO_CRITIQUE}")
     batch, unused = short_hash(sum(sums)), tuple(dict.fromkeys(unused_scores))
-    return Corpus(stack([part.table for part in parts]), fields, batch, tuple(notes), unused)
+    return Corpus(stack(_with_files(parts)), fields, batch, tuple(notes), unused)
 
 
 def _part(
@@ -126,6 +127,23 @@ def _selected(
     if not selected:
         raise MisstepError("No row meets --where.")
     return selected
+
+
+def _with_files(parts: list[_Part]) -> list[pl.DataFrame]:
+    """Each file's name, with only as much of its folders as tells it from the others."""
+    if len(parts) == 1 and not parts[0].raw.is_log:
+        return [parts[0].table]  # its batch records the name, and the table stays as given
+    paths = [part.raw.path and part.raw.path.absolute() for part in parts]
+    levels = zip(*(path.parent.parts for path in paths if path), strict=False)
+    shared = list(takewhile(lambda names: len(set(names)) == 1, levels))
+    tables = []
+    for part, path in zip(parts, paths, strict=True):
+        if path and SOURCE_FILE not in part.table:  # labels that are read again keep their own
+            name = "/".join(path.parts[len(shared) :]).encode(errors="replace").decode()
+            tables.append(part.table.with_columns(pl.lit(name).alias(SOURCE_FILE)))
+        else:
+            tables.append(part.table)
+    return tables
 
 
 def _with_clusters(fields: pl.DataFrame, part: _Part, scope: str) -> pl.DataFrame:

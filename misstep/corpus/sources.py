@@ -12,6 +12,7 @@ from misstep.corpus.files import read_file
 from misstep.corpus.folders import HIDDEN_PREFIXES as HIDDEN_PREFIXES
 from misstep.corpus.folders import files_of
 from misstep.corpus.formats.hugging_face import dataset_table, is_dataset
+from misstep.corpus.given_texts import are_explanations
 from misstep.corpus.limits import MAX_NESTING, check_shape
 from misstep.corpus.records import table_of
 from misstep.corpus.tables import RawTable, ReadOptions, as_text, blaming, unique_names
@@ -36,6 +37,11 @@ Source: TypeAlias = OneSource | Sequence[OneSource]
 
 def read_tables(source: Source, options: ReadOptions, notes: list[str]) -> Iterator[RawTable]:
     """Every table that the source holds. A file that is named twice is read once."""
+    if are_explanations(source):
+        frame = pl.DataFrame({"explanation": source}, {"explanation": pl.String})
+        note = f"read its {len(frame):,} string(s) as explanations, and not as paths."
+        yield RawTable("the list", frame, (note,))
+        return
     items = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     seen: set[Path] = set()
     for number, item in enumerate(items, 1):
@@ -47,7 +53,7 @@ def read_tables(source: Source, options: ReadOptions, notes: list[str]) -> Itera
                     with blaming(str(path)):
                         frame, is_log = read_file(path, options, remarks)
                         frame = _storable(frame)
-                    yield RawTable(str(path), frame, tuple(remarks), is_log)
+                    yield RawTable(str(path), frame, tuple(remarks), is_log, path)
         else:
             origin = f"data frame {number}" if len(items) > 1 else "the data frame"
             frame = _to_polars(item)

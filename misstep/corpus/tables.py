@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 import polars as pl
@@ -27,6 +28,7 @@ class RawTable:
     frame: pl.DataFrame
     notes: tuple[str, ...] = ()
     is_log: bool = False  # every verdict of an evaluation tool's run
+    path: Path | None = None
 
 
 @dataclass(frozen=True)

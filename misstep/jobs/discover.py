@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from misstep.corpus import Source, read_corpus
+from misstep.corpus.given_texts import are_explanations
 from misstep.jobs.discovery import find_taxonomy
 from misstep.jobs.export import drop_export
 from misstep.jobs.labelling import counted, labelled_batch
@@ -148,6 +149,8 @@ def save_discovery(folder: Path, result: Result, deliveries: Sequence[Delivery])
 
 def file_names(source: Source) -> list[str]:
     """Without their folders, which are no business of whoever gets a copy of the taxonomy."""
+    if are_explanations(source):
+        return []
     items = source if isinstance(source, list | tuple) else [source]
     names = (Path(item).name for item in items if isinstance(item, str | os.PathLike))
     return [name.encode(errors="replace").decode() for name in names]

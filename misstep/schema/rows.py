@@ -59,6 +59,9 @@ PROMPT = "prompt_label"  # beside them, for a tool that tries several prompts on
 # read from the log itself, so that no pass can be missing.
 CASE, LOGGED_CASE = "case:", "case:log:"
 
+# The one column of the table that is not the input's. It is no part of a row's content.
+SOURCE_FILE = "source_file"
+
 # What the labeller says of a row. An unassigned row has a reason, and no category.
 LABELS = pl.Schema(
     {
@@ -124,7 +127,7 @@ class Columns(BaseModel):
 class Corpus:
     """One batch of input. Both frames have one row per input row (or step), in input order."""
 
-    table: pl.DataFrame  # the user's columns, as given
+    table: pl.DataFrame  # the user's columns, as given, and SOURCE_FILE
     fields: pl.DataFrame  # FIELDS
     batch: str  # a hash of the content, the same for any file name and row order
     notes: tuple[str, ...] = ()  # what the user should be told about how it was read

@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from misstep.corpus.tables import as_text
-from misstep.schema.rows import Corpus
+from misstep.schema.rows import SOURCE_FILE, Corpus
 from misstep.schema.taxonomy import Delivery
 from misstep.store.folder import load_frame
 
@@ -97,7 +97,9 @@ def _no_rows(new: pl.DataFrame) -> pl.DataFrame:
 
 def _contents(table: pl.DataFrame, fields: pl.DataFrame) -> pl.Series:
     """A hash of each row's filled cells, and of the explanation that was read from them."""
-    cells = [f"{name}\x1f" + as_text(table[name]) for name in sorted(table.columns)]
+    cells = [
+        f"{name}\x1f" + as_text(table[name]) for name in sorted({*table.columns} - {SOURCE_FILE})
+    ]
     text = pl.concat_str(*cells, fields["explanation"], separator="\x1e", ignore_nulls=True)
     return pl.select(text.hash()).to_series()
 
