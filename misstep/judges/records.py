@@ -2,6 +2,7 @@
 
 from misstep.corpus.tables import name_key
 from misstep.corpus.traces import fields, labels
+from misstep.corpus.traces.cells import text_of
 from misstep.corpus.vocabulary import EXPLANATION_NAMES, NAMES
 from misstep.judges.answers import Answer
 from misstep.judges.votes import Judged
@@ -57,7 +58,8 @@ def scored_record(trace: Trace, step_scores: list[float] | None) -> Record:
 
 
 def _id(trace: Trace) -> Record:
-    return {} if trace.id else {"id": trace.content_hash}
+    """`discover` reads an id only under its own usual names."""
+    return {} if text_of(trace.record, NAMES["id"]) else {"id": trace.id or trace.content_hash}
 
 
 def _step(step: Step) -> Record:
