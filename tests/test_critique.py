@@ -69,6 +69,16 @@ def test_the_panel_keeps_its_agreement_tier_severity_and_sub_flag(tmp_path: Path
     assert "severity" in server.requests[0].schema["$defs"]["Opinion"]["required"]
 
 
+@pytest.mark.parametrize("severity", [None, "high", 3])
+def test_a_strange_severity_does_not_cost_the_verdict(severity: object, tmp_path: Path) -> None:
+    with llm_server([{"step_1": FINE | {"verdict": "unfaithful", "severity": severity}}]) as server:
+        (step,) = load(critique(plain("a"), server.spec(), tmp_path).path)[0]["steps"]
+    assert (step["faithfulness"], step["severity"]) == ("unfaithful", None)
+    assert (
+        "major" in server.requests[0].schema["$defs"]["Opinion"]["properties"]["severity"]["enum"]
+    )
+
+
 def test_a_judge_may_name_only_the_first_faulty_step(tmp_path: Path) -> None:
     def first_error(request: Request) -> Reply:
         steps = json.loads(request.prompt)["steps"]

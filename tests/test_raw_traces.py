@@ -67,6 +67,13 @@ def test_grace_is_the_same_nested_flat_or_in_a_csv_cell(tmp_path: Path) -> None:
         ]
 
 
+def test_steps_that_name_a_role_are_still_steps() -> None:
+    record = grace("a", "ok", "slip")
+    record["steps"] = [step | {"role": "planner"} for step in record["steps"]]
+    (trace,) = read_traces(pl.DataFrame([record]), [])
+    assert [is_faithful(step.record) for step in trace.steps] == [True, False]
+
+
 def test_labels_that_count_paragraphs_keep_them() -> None:
     row = {"model_output": "So:\n1. a\n2. b\n\nc", "annotation": 1.0}
     assert len(read_traces(pl.DataFrame([row]), [])[0].steps) == 2
@@ -91,6 +98,8 @@ def test_two_samples_of_one_question_stay_apart() -> None:
     samples = [grace("q", "ok", "ok", rep_index=rep) for rep in (0, 1)]
     flat = pl.DataFrame(samples).explode("steps").unnest("steps")
     assert [len(trace.steps) for trace in read_traces(flat, [])] == [2, 2]
+    rows = read_corpus(flat.rename({"id": "trace_id"}).with_columns(explanation=pl.lit("Bad.")))
+    assert rows.fields["trace"].rle_id().to_list() == [0, 0, 1, 1]
     with pytest.raises(MisstepError, match="has step 1 twice"):
         read_traces(flat.drop("rep_index"), [])
 

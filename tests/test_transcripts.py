@@ -117,8 +117,8 @@ def test_a_tools_log_is_judged_without_its_graders_words(name: str, tmp_path: Pa
 def test_a_logged_prompts_own_turns_are_not_judged(tmp_path: Path) -> None:
     result = {
         "provider": "m",
-        "success": False,
-        "vars": {},
+        "promptIdx": 0,
+        "testIdx": 0,
         "prompt": {"raw": json.dumps([OPENAI[1], OPENAI[4], OPENAI[5]])},
         "response": {"output": [OPENAI[2]["tool_calls"][0] | {"type": "function"}]},
     }

@@ -69,7 +69,7 @@ def _outcome(result: "Probed") -> str:
         shown = [f"{level} {_shown(s)}" for level, s in levels.items() if s.value is not None]
         lines += [f"AUROC of {name}: {', '.join(shown)}"] if shown else []
     if result.auroc and len(lines) == 2:
-        lines.append("No AUROC: it needs scored rows of both labels. --questions adds hinted ones.")
+        lines.append("No AUROC: it needs scored rows of both labels.")
     lines += [f"{n:,} missing from {cause}" for cause, n in Counter(result.gaps).most_common(5)]
     if result.gaps:
         lines.append("Run the same command again to ask for what is missing.")

@@ -7,9 +7,10 @@ from misstep.corpus.columns import explanation_column, named_columns, usual_colu
 from misstep.corpus.grader_errors import are_grader_errors
 from misstep.corpus.limits import MAX_TEXT_CHARS
 from misstep.corpus.nested import siblings
-from misstep.corpus.positions import holds_numbers, order_in, step_numbers
+from misstep.corpus.positions import holds_numbers, step_numbers
 from misstep.corpus.tools import fields as logged
 from misstep.corpus.traces import Nesting
+from misstep.corpus.traces.placing import place_in_traces
 from misstep.corpus.verdicts import read_verdicts
 from misstep.corpus.vocabulary import PLACEHOLDER, TRUTHS, VERDICTS
 from misstep.schema.errors import MisstepError
@@ -54,7 +55,7 @@ def read_fields(
     }
     fields = pl.select(pl.lit(found.get(f), dtype).alias(f) for f, dtype in FIELDS.items())
     _check_lengths(fields)
-    fields = _place_in_traces(fields, owners)
+    fields = place_in_traces(fields, owners, table)
     judging = [c.name for f in ("faithful", "unfaithful", "score") for c in named.get(f, [])]
     faithful: pl.Series | None = None
     unused_scores: list[str] = []
@@ -73,26 +74,6 @@ def read_fields(
         fields = fields.with_columns(pl.col("explanation").fill_null(errors))
     fields = fields.with_columns(faithful=pl.when(~failed).then(pl.lit(faithful, pl.Boolean)))
     return fields.with_columns(left_out=_left_out(failed)), unused_scores
-
-
-def _place_in_traces(fields: pl.DataFrame, owners: pl.Series | None) -> pl.DataFrame:
-    trace, number = pl.col("trace"), pl.col("step_number")
-    if owners is not None:
-        # Ids may repeat or be missing, so only then does a trace's position tell it apart.
-        name = pl.coalesce(trace, "id", pl.lit(""))
-        repeat = pl.col("owner").rank("dense").over("name", "model", "dataset")
-        fields = fields.with_columns(owner=owners).with_columns(name=name.first().over("owner"))
-        trace = pl.format("{}#{}", "name", repeat)
-        number = number.fill_null(pl.lit(order_in(owners)))
-    # Several models answer the same question under the same id.
-    scoped = pl.concat_str(pl.col("dataset", "model").fill_null(""), trace, separator="/")
-    fields = fields.with_columns(trace=scoped, step_number=number)
-    # Outside a trace, or if any trace's steps disagree, `is_correct` may be about the step.
-    correct = pl.col("answer_correct")
-    in_trace = pl.col("trace").is_not_null()
-    fields = fields.with_columns(pl.when(in_trace).then(correct))
-    agree = fields.select((correct.min() == correct.max()).over("trace")).to_series().all()
-    return fields.with_columns(pl.when(agree).then(correct)).select(FIELDS.names())
 
 
 def _left_out(grader_failed: pl.Series) -> pl.Expr:

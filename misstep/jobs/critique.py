@@ -73,7 +73,9 @@ def read_raw_traces(
     source: Source, trace_column: str | None, encoding: str | None, reference: bool
 ) -> tuple[list[Trace], list[str]]:
     notes: list[str] = []
-    every = read_traces(source, notes, reasoning_column=trace_column, encoding=encoding)
+    every = read_traces(
+        source, notes, reasoning_column=trace_column, encoding=encoding, by_chat=not trace_column
+    )
     traces = [trace for trace in merge_labelled_sentences(every) if trace.content_hash]
     if not traces:
         raise MisstepError(

@@ -160,7 +160,7 @@ def _make_round(
                 made += future.result()
                 if time.monotonic() - logged >= PROGRESS_SECONDS:
                     logged = time.monotonic()
-                    log.info("%d of %d calls done", done, len(calls))
+                    log.info("Asking: %d of %d calls done", done, len(calls))
         finally:
             stopped.set()  # on Ctrl-C, calls under way are still stored, and no more start
     return made

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, create_model
 
 from misstep.judges.answers import SEVERITIES, StepAnswer
 from misstep.schema.traces import Record
@@ -34,8 +34,9 @@ def one_of(*words: str) -> Any:
 
 
 def _lesser(*words: str) -> Any:
-    """The last word is the default."""
-    return one_of(*words), Field(default_factory=lambda: words[-1])
+    """A gap or any other word stands for the last, so that it does not cost the verdict."""
+    known = BeforeValidator(lambda word: word if word in words else words[-1])
+    return Annotated[one_of(*words), known], Field(default_factory=lambda: words[-1])
 
 
 def _category_fields(offer: Offer) -> dict[str, Any]:

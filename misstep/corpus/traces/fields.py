@@ -117,12 +117,17 @@ def _steps(value: object, record: Record) -> tuple[Step, ...]:
     items: Sequence[object] | None = listed_steps(value)
     if items is None:
         items = split_steps(readable(value), by_paragraph=has_column(record, FIRST_ERROR))
-    elif is_chat(items):
+    elif is_chat(items) and not any(map(_is_plain_step, items)):
         asked = decoded(value_of(record, QUESTION))  # a prompt and its completion, kept apart
         is_whole = isinstance(items[0], dict) and items[0].get("role") in ("system", "user")
         earlier = as_prompt(asked) if is_chat(asked) and not is_whole else []
         return steps_of_chat([*opening(record), *earlier, *items])
     return tuple(_step(item, position) for position, item in enumerate(items, 1))
+
+
+def _is_plain_step(item: object) -> bool:
+    """A step may name the `role` that wrote it, and still be no message."""
+    return isinstance(item, dict) and value_of(item, STEP_TEXT + STEP_NUMBER) is not None
 
 
 def _step(item: object, position: int) -> Step:

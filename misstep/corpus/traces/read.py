@@ -22,7 +22,7 @@ from misstep.corpus.traces.fields import (
 )
 from misstep.corpus.vocabulary import NAMES
 from misstep.schema.errors import MisstepError
-from misstep.schema.traces import Trace
+from misstep.schema.traces import ASSISTANT, Trace
 
 LANDMARKS = frozenset(map(name_key, (*QUESTION, *REASONING, *TRACE_ID, "system")))
 STEP_COLUMNS = (
@@ -46,8 +46,12 @@ def read_traces(
     reasoning_column: str | None = None,
     encoding: str | None = None,
     as_predictions: bool = False,
+    by_chat: bool = False,
 ) -> list[Trace]:
-    """One trace for each row, in order. Rows that are single steps or messages are gathered."""
+    """One trace for each row, in order. Rows that are single steps are gathered.
+
+    So are rows that are single messages, if `by_chat`. A scorer wants each with its own label.
+    """
     traces = []
     for raw in filled_tables(source, ReadOptions(LANDMARKS, encoding), notes):
         notes += [f"{raw.origin}: {note}" for note in raw.notes]
@@ -57,7 +61,7 @@ def read_traces(
                 f"{listed(raw.frame.columns, 30)}."
             )
         with blaming(raw.origin):
-            frame = _gather_steps(raw.frame if reasoning_column else _gather_messages(raw.frame))
+            frame = _gather_steps(_gather_messages(raw.frame) if by_chat else raw.frame)
             column = reasoning_column or _reasoning_column(frame, as_predictions)
             rows = frame.iter_rows(named=True)
             if not reasoning_column and column != "steps" and set(frame.columns) >= LOGGED:
@@ -77,7 +81,7 @@ def _reasoning_column(frame: pl.DataFrame, as_predictions: bool) -> str:
 
 
 def _gather_messages(frame: pl.DataFrame) -> pl.DataFrame:
-    if not {"role", "content"} <= set(frame.columns):
+    if not {"role", "content"} <= set(frame.columns) or ASSISTANT not in frame["role"].to_list():
         return frame
     rows = [
         {k: decoded(v) if k != "content" else _parts(v) for k, v in row.items()}
