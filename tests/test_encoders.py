@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 import pytest
 from conftest import ROOT
+from misstep.taxonomy.catalogue import catalogue
+from misstep.taxonomy.layout import neighbours
 
 import misstep
 from misstep.embeddings.encoder import BASE_MODELS, WINDOW, choose_encoder
 from misstep.embeddings.tuning import unpack_tuning
 from misstep.schema.arrays import unit
 from misstep.schema.rows import NO_MISTAKE
-from misstep.taxonomy.catalogue import catalogue
-from misstep.taxonomy.layout import neighbours
 
 
 def torch_backend(name, devices):
@@ -76,7 +76,7 @@ def test_a_taxonomy_labels_alike_on_the_other_back_end(example, example_result, 
 
     monkeypatch.setenv("MISSTEP_DEVICE", "cuda:0" if torch.cuda.is_available() else "cpu:0")
     labels = misstep.label(example, example_result).labels
-    assert "float" in example_result.labeller.encoder.device
+    assert "float" in example_result.classifier.encoder.device
     assert labels["category"].eq_missing(example_result.labels["category"]).mean() >= 0.97
 
 

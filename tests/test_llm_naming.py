@@ -69,12 +69,12 @@ def test_the_llm_merges_only_near_neighbours(example_result):
     import numpy as np
 
     from misstep.llm import connect
-    from misstep.taxonomy.llm_naming import Consultant, judge_merges
     from misstep.taxonomy.naming import Draft
+    from misstep.taxonomy.naming.llm_naming import Namer, judge_merges
 
     drafts = [Draft(category, "inference") for category in example_result.taxonomy.categories[:4]]
     meanings = np.array([[1, 0, 0], [0, 1, 0], [0.8, 0.6, 0], [0, 0, 1]], np.float32)
     with llm_server([{"same_mistake": True}]) as server:
-        numbers = judge_merges(drafts, meanings, False, Consultant(connect(server.spec())))
+        numbers = judge_merges(drafts, meanings, False, Namer(connect(server.spec())))
     assert numbers.tolist() == [0, 1, 0, 2]
     assert len(server.requests) == 1

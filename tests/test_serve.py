@@ -161,7 +161,7 @@ def test_a_damaged_folder_fails_the_run_and_blames_no_file(
 ):
     (inbox := tmp_path / "inbox").mkdir()
     example[:5].drop("id").write_ndjson(inbox / "a.jsonl")
-    (folder / "store" / open_taxonomy(folder).labeller.view).unlink()
+    (folder / "store" / open_taxonomy(folder).classifier.view).unlink()
     with pytest.raises(misstep.MisstepError, match=r"next run: a\.jsonl .*missing or damaged"):
         inbox_flow(inbox, folder, InboxOptions(settle_seconds=0))
     assert read_ledger(folder) == []

@@ -1,1 +1,1 @@
-"""Encoders and the mechanism view."""
+"""From explanations to the features that are clustered and classified."""

@@ -7,7 +7,7 @@ import shutil
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from textwrap import shorten
@@ -69,6 +69,15 @@ class Encoder:
     def english_only(self) -> bool:
         return self.model == BASE_MODELS["english"][0]
 
+    @property
+    def untuned(self) -> "Encoder":
+        return replace(self, tuning=None)
+
+    @property
+    def classes(self) -> Weights:
+        """A vector for each class that the encoder was trained to tell apart. None if untuned."""
+        return _classes(self.tuning) if self.tuning else {}
+
     def _backend(self) -> Backend:
         with _loading:
             return _load(self, os.environ.get("MISSTEP_DEVICE"))
@@ -97,6 +106,11 @@ def download(model: str, revision: str | None, file: str) -> Path:
 
 
 @lru_cache(maxsize=2)
+def _classes(tuning: bytes) -> Weights:
+    return unpack_tuning(tuning).kinds
+
+
+@lru_cache(maxsize=4)
 def _load(encoder: Encoder, device: str | None) -> Backend:
     if device and device != "cpu":
         devices = device.split(",")
@@ -108,10 +122,10 @@ def _load(encoder: Encoder, device: str | None) -> Backend:
                 )
     else:
         devices = ["cpu"] if device else _accelerators() or ["cpu"]
-    log.info("Loading %s on %s", encoder.model, ", ".join(devices))
+    log.debug("Loading %s on %s", encoder.model, ", ".join(devices))
     change: Weights = unpack_tuning(encoder.tuning).change if encoder.tuning else {}
     try:
-        if encoder.tuning and devices == ["cpu"]:
+        if (encoder.model, encoder.revision) in BASE_MODELS.values() and devices == ["cpu"]:
             from misstep.embeddings.int8 import Int8Backend
 
             files = ("config.json", "tokenizer.json", "model.safetensors")

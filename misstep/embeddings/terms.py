@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from misstep.embeddings.encoder import TAIL_CHARS
 from misstep.schema.arrays import Floats, Words
 
 # Scripts written without spaces are taken a character at a time.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 WORD = rf"[{UNSPACED}]|[\p{{L}}\p{{M}}--[{UNSPACED}]]+|\d+"
+MOST_CHARS = 8_000  # of one text
 STEM_LETTERS = 6  # crude, but it joins "redundant" to "redundancy" in any language
 
 
@@ -29,7 +29,7 @@ class TermWeights:
 
 def stems(texts: pl.Series) -> pl.DataFrame:
     """Each text's `row` and `term`s, in order. Every number becomes 0."""
-    plain = texts.str.tail(TAIL_CHARS).str.to_lowercase().str.replace_all(r"\d[\d.,]*", "0")
+    plain = texts.str.head(MOST_CHARS).str.to_lowercase().str.replace_all(r"\d[\d.,]*", "0")
     words = pl.DataFrame({"term": plain.str.extract_all(WORD)}).with_row_index("row")
     return words.explode("term").drop_nulls().with_columns(pl.col("term").str.head(STEM_LETTERS))
 
@@ -41,16 +41,21 @@ def with_pairs(words: pl.DataFrame) -> pl.DataFrame:
 
 def rows_per_term(terms: pl.DataFrame) -> pl.DataFrame:
     """`term` and `len`, the commonest first."""
-    return terms.unique().group_by("term").len().sort("len", "term", descending=True)
+    return terms.unique(["row", "term"]).group_by("term").len().sort("len", "term", descending=True)
 
 
 def term_matrix(terms: pl.DataFrame, vocabulary: Words, rows: int) -> csr_array:
-    """Damped counts. Unknown terms add to a row's length, so a strange text gets a short row."""
+    """Damped counts, or else each term's `weight` where the terms have one.
+
+    Unknown terms add to a row's length, so a strange text gets a short row.
+    """
     row = terms["row"].to_numpy()
     column = terms["term"].cast(pl.Enum(vocabulary.tolist()), strict=False).to_physical()
     known = column.is_not_null().to_numpy()
     ones = np.ones(known.sum(), np.float32)
-    matrix = csr_array((ones, (row[known], column.drop_nulls())), shape=(rows, len(vocabulary)))
+    values = terms["weight"].to_numpy()[known] if "weight" in terms.columns else ones
+    matrix = csr_array((values, (row[known], column.drop_nulls())), shape=(rows, len(vocabulary)))
     lengths = np.sqrt(np.bincount(row, minlength=rows), dtype=np.float32)
-    matrix.data = (1 + np.log(matrix.data)) / np.repeat(lengths, np.diff(matrix.indptr))
+    damped = np.minimum(matrix.data, 1) + np.log(np.maximum(matrix.data, 1))
+    matrix.data = damped / np.repeat(lengths, np.diff(matrix.indptr))
     return matrix

@@ -19,10 +19,10 @@ from misstep.flows.ingest import inbox_flow
 from misstep.flows.publishing import name_for
 from misstep.flows.server import is_outage, prefect_server
 from misstep.jobs.batch_judging import DAILY_CALLS
-from misstep.jobs.consulting import NO_LLM
 from misstep.jobs.discover import check_settings
 from misstep.jobs.inbox import SETTLE_SECONDS, InboxOptions, check_inbox
 from misstep.jobs.ingest import fit_conflict
+from misstep.jobs.llm_choice import NO_LLM
 from misstep.judges.calls import connected, panel_of
 from misstep.llm import connect
 from misstep.schema.errors import MisstepError

@@ -14,6 +14,7 @@ from misstep.jobs.export import drop_export
 from misstep.jobs.labelling import counted, labelled_batch
 from misstep.jobs.result import Result
 from misstep.jobs.runner import DIRECT, Runner
+from misstep.jobs.sample import check_scores_unneeded
 from misstep.reports.options import check_options
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus
@@ -21,8 +22,8 @@ from misstep.schema.taxonomy import Change, Delivery, ReportOptions, Settings
 from misstep.store.claims import check_free_for_taxonomy
 from misstep.store.consent import allow_llm
 from misstep.store.folder import (
+    keep_classifier,
     keep_delivery,
-    keep_labeller,
     keep_labels,
     state_file,
     writing_to,
@@ -120,19 +121,20 @@ def overruled(
 def discover_in(corpus: Corpus, settings: Settings, folder: Path | None, runner: Runner) -> Result:
     """Nothing is written."""
     check_options(settings.report, corpus.table)
+    check_scores_unneeded(corpus)
     rows = distinct_rows(corpus.fields)
     found = find_taxonomy(rows, settings, runner)
-    found.labels.drop_in_place("meaning")  # half a gigabyte, at a million rows
+    found.labels.drop_in_place("embedding")  # half a gigabyte, at a million rows
     labelled = labelled_batch(corpus, rows, found.labels, found.taxonomy.version)
     taxonomy = counted(found.taxonomy, labelled.labels)
     notes = (*corpus.notes, *taxonomy.made.warnings)
-    return Result(taxonomy, folder, notes, labelled, found.labeller, settings.report)
+    return Result(taxonomy, folder, notes, labelled, found.classifier, settings.report)
 
 
 def save_discovery(folder: Path, result: Result, deliveries: Sequence[Delivery]) -> None:
     """The caller holds the folder's lock. The result's taxonomy gains the names of its files."""
     taxonomy, rows = result.taxonomy, result.rows
-    taxonomy.labeller = keep_labeller(folder, result.labeller)
+    taxonomy.labeller = keep_classifier(folder, result.classifier)
     taxonomy.batches = []
     for delivery in deliveries:
         own = rows.labels["batch"] == delivery.id

@@ -1,32 +1,34 @@
-"""From distinct explanations to a taxonomy, its labeller and their labels."""
+"""From distinct explanations to a taxonomy, its classifier and their labels."""
 
 import logging
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from hashlib import sha256
 from importlib.metadata import version
 
+import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
-from misstep.jobs.labelling import label_distinct, points_of
+from misstep.embeddings.features import fit_space
+from misstep.jobs.labelling import label_distinct
 from misstep.jobs.runner import Runner
 from misstep.jobs.sample import SAMPLE_ROWS, embed_sample
 from misstep.llm import connect
-from misstep.schema.arrays import Floats, group_means, unit
-from misstep.schema.taxonomy import Category, Provenance, Settings, Taxonomy
-from misstep.taxonomy.cascade import with_sketch
-from misstep.taxonomy.catalogue import KindVectors
-from misstep.taxonomy.centres import Centres, joined
-from misstep.taxonomy.clustering import Clusters, find_clusters
-from misstep.taxonomy.labeller import Labeller, as_bytes, owners_in
-from misstep.taxonomy.layout import LAYOUT
-from misstep.taxonomy.llm_naming import Consultant, judge_merges, rename
-from misstep.taxonomy.naming import Draft, filed, name_clusters
-from misstep.taxonomy.novelty import novel_clusters
+from misstep.schema.arrays import Floats, Ints
+from misstep.schema.taxonomy import SHAKY, Category, Provenance, Settings, Taxonomy
+from misstep.taxonomy.categories import draft_categories
+from misstep.taxonomy.clustering.clusters import cluster
+from misstep.taxonomy.clustering.layout import LAYOUT, beside, lay_out
+from misstep.taxonomy.clustering.new_categories import LEAST_ROWS, new_clusters, worst_fitting
+from misstep.taxonomy.clustering.stability import stabilities
+from misstep.taxonomy.drafts import Draft, filed
+from misstep.taxonomy.labelling.centroids import joined
+from misstep.taxonomy.labelling.classifier import Classifier, owners_in
+from misstep.taxonomy.labelling.distilling import with_student
+from misstep.taxonomy.labelling.texts import as_bytes, points_of
+from misstep.taxonomy.naming.llm_naming import Namer, judge_merges, rename
 from misstep.taxonomy.points import Points
-from misstep.taxonomy.second_look import RARE_REACH, suspects
-from misstep.taxonomy.trust import doubts, with_trust
 
 log = logging.getLogger(__name__)
 
@@ -34,39 +36,46 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Discovery:
     taxonomy: Taxonomy  # not yet counted
-    labeller: Labeller
-    labels: pl.DataFrame  # of the distinct rows, with each `meaning` that was computed
+    drafts: list[Draft]
+    classifier: Classifier
+    labels: pl.DataFrame  # of the distinct rows, with each `embedding` that was computed
+
+
+@dataclass(frozen=True)
+class Clustering:
+    points: Points  # with the features that were clustered
+    places: Floats
+    clusters: Ints
+    seed: int
+    wanted: int | None
+
+
+def find_clusters(points: Points, seed: int, wanted: int | None = None) -> Clustering:
+    log.info("Clustering %s rows", f"{len(points):,}")
+    places = lay_out(points.features, seed)
+    return Clustering(points, places, cluster(points, places, wanted), seed, wanted)
 
 
 def find_taxonomy(rows: pl.DataFrame, settings: Settings, runner: Runner) -> Discovery:
     """`rows` come from `distinct_rows`."""
-    consultant = Consultant(connect(settings.llm)) if settings.llm else None
-    encoder, meanings, lens, points = embed_sample(rows, settings.encoder, runner)
-    clusters = runner.run(find_clusters, points, lens.kinds, settings.seed, settings.categories)
-    drafts, centres = runner.run(
-        name_categories,
-        points,
-        clusters,
-        encoder,
-        lens.kinds,
-        consultant,
-        wanted=settings.categories,
-    )
-    labeller = Labeller(encoder, lens, centres, owners_in(filed(drafts)))
-    labeller = runner.run(with_sketch, labeller, points)
-    known = as_bytes(meanings).extend_constant(None, len(rows) - len(meanings))
-    labels = label_distinct(rows.with_columns(meaning=known), labeller, runner)
+    namer = Namer(connect(settings.llm)) if settings.llm else None
+    encoder, embeddings, space, points = embed_sample(rows, settings.encoder, runner)
+    found = runner.run(find_clusters, points, settings.seed, settings.categories)
+    drafts = runner.run(name_clusters, found, points, found.clusters, found.places, encoder, namer)
+    centroids = joined([draft.centroids for draft in drafts])
+    classifier = Classifier(encoder, space, centroids, owners_in(filed(drafts)))
+    classifier = runner.run(with_student, classifier, points)
+    known = as_bytes(embeddings).extend_constant(None, len(rows) - len(embeddings))
+    labels = label_distinct(rows.with_columns(embedding=known), classifier, runner)
 
     if len(rows) > SAMPLE_ROWS and not settings.categories:
-        log.info("Looking again at the rows that fit worst")
-        rows = rows.with_columns(labels["meaning"])
-        earlier = [draft.category for draft in drafts]
-        pool = suspects(rows, labels, lens.kinds, {category.catalogue_kind for category in earlier})
-        rare, labeller = grow(
-            pool, labeller, earlier, settings.seed, consultant, runner, RARE_REACH
-        )
-        if rare:
-            drafts, labels = drafts + rare, label_distinct(rows, labeller, runner)
+        log.info("Looking for rare categories")
+        rows, earlier = rows.with_columns(labels["embedding"]), [d.category for d in drafts]
+        pool = worst_fitting(rows, labels)
+        if rare := grow(pool, None, classifier, earlier, settings.seed, namer, runner):
+            for draft in rare:
+                classifier = classifier.extended(draft.centroids, draft.owners)
+            drafts, labels = drafts + rare, label_distinct(rows, classifier, runner)
 
     made = Provenance(
         settings=settings,
@@ -76,69 +85,81 @@ def find_taxonomy(rows: pl.DataFrame, settings: Settings, runner: Runner) -> Dis
         device=encoder.device,
         umap_layout=LAYOUT,
         rows_clustered=len(points),
-        llm_calls=consultant.calls if consultant else 0,
-        warnings=doubts(drafts, settings.categories) + (consultant.warnings if consultant else []),
+        llm_calls=namer.calls if namer else 0,
+        warnings=_doubts(drafts, settings.categories) + (namer.warnings if namer else []),
     )
-    content = made.model_dump_json().encode() + labeller.centres.centres.tobytes()
+    content = made.model_dump_json().encode() + classifier.centroids.fine.tobytes()
     taxonomy = Taxonomy(
         taxonomy_id=sha256(content).hexdigest()[:16], made=made, families=filed(drafts)
     )
-    return Discovery(taxonomy, labeller, labels)
+    return Discovery(taxonomy, drafts, classifier, labels)
 
 
 def grow(
     pool: pl.DataFrame,
-    labeller: Labeller,
+    founding: pl.DataFrame | None,
+    classifier: Classifier,
     earlier: Collection[Category],
     seed: int,
-    consultant: Consultant | None,
+    namer: Namer | None,
     runner: Runner,
-    reach: float = 1.0,
-) -> tuple[list[Draft], Labeller]:
-    """New categories among distinct rows that fit badly, and the labeller that has them too."""
-    if pool.is_empty():
-        return [], labeller
-    points = runner.run(points_of, pool, labeller)
-    known = {category.catalogue_kind for category in earlier}
-    if not (clusters := runner.run(novel_clusters, points, labeller, known, seed)):
-        return [], labeller
-    drafts, centres = runner.run(
-        name_categories,
-        points,
-        clusters,
-        labeller.encoder,
-        labeller.lens.kinds,
-        consultant,
-        earlier,
+) -> list[Draft]:
+    """New categories among distinct rows that fit badly. See `new_clusters` for `founding`."""
+    if len(pool) < LEAST_ROWS:
+        return []
+    points, encoder = runner.run(points_of, pool, classifier), classifier.encoder
+    # A new kind has words of its own, which the taxonomy's feature space lacks.
+    multilingual = not len(classifier.space.lexicon.vocabulary)
+    space = fit_space(
+        points.rows, points.embeddings, encoder, classifier.space.boilerplate, multilingual
     )
-    centres = replace(centres, cores=reach * centres.cores)
-    owners = labeller.owners | owners_in(filed(drafts))
-    return drafts, replace(labeller, centres=joined([labeller.centres, centres]), owners=owners)
+    features = space.features(points.embeddings, points.rows["evidence"])
+    found = runner.run(find_clusters, Points(points.rows, points.embeddings, features), seed)
+    before = None if founding is None or founding.is_empty() else points_of(founding, classifier)
+    groups = new_clusters(points, found.clusters, classifier.centroids.embeddings, before)
+    if groups.max() < 0:
+        return []
+    places = beside(found.places, classifier.centroids.places)
+    return runner.run(name_clusters, found, points, groups, places, encoder, namer, earlier)
 
 
-def name_categories(
+def name_clusters(
+    found: Clustering,
     points: Points,
-    clusters: Clusters,
+    groups: Ints,
+    places: Floats,
     encoder: Encoder,
-    kinds: KindVectors,
-    consultant: Consultant | None,
+    namer: Namer | None,
     earlier: Collection[Category] = (),
-    *,
-    wanted: int | None = None,
-) -> tuple[list[Draft], Centres]:
-    """An LLM may also merge categories, unless a number of them is `wanted`."""
-    log.info("Naming %d categories", clusters.categories.max() + 1)
-    drafts, centres = name_clusters(points, clusters, encoder, kinds, earlier)
-    if consultant:
+) -> list[Draft]:
+    """A draft for each of the `groups` that were `found`, from the points as they are classified.
+
+    An LLM may also merge categories, unless a number of them was asked for.
+    """
+    log.info("Naming %d categories", groups.max() + 1)
+    drafts = draft_categories(points, groups, places, encoder, earlier)
+    if namer:
         tracked = bool(points.rows["family"].count())
-        if not wanted:
-            numbers = judge_merges(drafts, _meanings(points, clusters), tracked, consultant)
+        if not found.wanted:
+            numbers = judge_merges(drafts, tracked, namer)
             if numbers.max() + 1 < len(drafts):
-                clusters = replace(clusters, categories=numbers[clusters.categories])
-                drafts, centres = name_clusters(points, clusters, encoder, kinds, earlier)
-        drafts = rename(drafts, _meanings(points, clusters), tracked, consultant, earlier)
-    return with_trust(drafts, points, clusters, kinds, wanted), centres
+                groups = np.where(groups < 0, -1, numbers[groups])
+                drafts = draft_categories(points, groups, places, encoder, earlier)
+        drafts = rename(drafts, tracked, namer, earlier)
+    scores = stabilities(found.points, groups, found.seed, found.wanted)
+    for draft, score in zip(drafts, scores.tolist(), strict=True):
+        draft.category.stability = round(score, 2)
+    return drafts
 
 
-def _meanings(points: Points, clusters: Clusters) -> Floats:
-    return unit(group_means(points.meanings, clusters.row_categories))
+def _doubts(drafts: list[Draft], wanted: int | None) -> list[str]:
+    found = []
+    if wanted and wanted != len(drafts):
+        found.append(f"The rows allow {len(drafts)} categories, not the {wanted} asked for.")
+    shaky = [draft for draft in drafts if (draft.category.stability or 0) < SHAKY]
+    if 2 * len(shaky) > len(drafts):
+        found.append(
+            f"{len(shaky)} of the {len(drafts)} categories change when the rows are resampled. "
+            "Read their examples before you rely on them."
+        )
+    return found

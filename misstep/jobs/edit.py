@@ -6,17 +6,19 @@ from pathlib import Path
 
 from misstep.jobs import spot_check
 from misstep.jobs.changes import Edited, changing, next_version, saved
-from misstep.jobs.consulting import consultant_for
 from misstep.jobs.growth import adopted, from_examples
+from misstep.jobs.llm_choice import namer_for
 from misstep.jobs.relabelling import regrouping, relabelled
 from misstep.jobs.runner import DIRECT
+from misstep.jobs.splitting import halved, keep_own_examples
 from misstep.jobs.undo import undone
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import FAMILY_NAMES, Action, Category, Proposal, Retired, Taxonomy
-from misstep.store.folder import load_labeller
-from misstep.taxonomy import editing, llm_naming
+from misstep.store.folder import load_classifier
+from misstep.taxonomy import editing
+from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.editing import find_category
-from misstep.taxonomy.naming import Draft
+from misstep.taxonomy.naming import llm_naming
 
 # Changes a copy of the taxonomy. Returns a summary, and the categories that it touched.
 Alteration = Callable[[Taxonomy], tuple[str, Sequence[Category]]]
@@ -81,14 +83,15 @@ class Editor:
         return self._apply("merge", alter)
 
     def split(self, category: str, *patterns: str, name: str | None = None) -> Edited:
-        """Make some of a category's patterns a new one. By default, those least like the rest."""
+        """Make some of a category's patterns a new one. With none, cluster its rows into two."""
+        if not patterns:
+            with changing(self.folder) as before:
+                return saved(self.folder, halved(self.folder, before, category, name))
 
         def alter(taxonomy: Taxonomy) -> tuple[str, Sequence[Category]]:
             old = find_category(taxonomy, category)
-            leaving = editing.find_patterns(old, patterns) or editing.lesser_half(
-                old, load_labeller(self.folder, taxonomy).centres
-            )
-            new = editing.split(taxonomy, old, leaving, name)
+            new = editing.split(taxonomy, old, editing.find_patterns(old, patterns), name)
+            keep_own_examples(self.folder, taxonomy, old)
             return f"Split {new.name!r} from {old.name!r}.", [old, new]
 
         return self._apply("split", alter)
@@ -117,19 +120,19 @@ class Editor:
     ) -> Edited:
         """Add a category from three or more explanations. Rows like them move into it."""
         with changing(self.folder) as before:
-            labeller = load_labeller(self.folder, before)
-            new, corrections = from_examples(self.folder, before, name, examples, labeller)
+            classifier = load_classifier(self.folder, before)
+            new, corrections = from_examples(self.folder, before, name, examples, classifier)
             editing.redefine(new.category, definition, question)
             if family is not None:
                 new.family, new.category.weak_family_fit = editing.family_named(family), False
-            after = adopted(self.folder, before, [new], labeller, "add", DIRECT, corrections)
+            after = adopted(self.folder, before, [new], classifier, "add", DIRECT, corrections)
             return saved(self.folder, after)
 
     def approve(self, *categories: str) -> Edited:
         """Make pending categories part of the taxonomy: those named, or else all."""
         with changing(self.folder) as before:
-            chosen, labeller = _pending(before, categories), load_labeller(self.folder, before)
-            after = adopted(self.folder, before, chosen, labeller, "approve", DIRECT)
+            chosen, classifier = _pending(before, categories), load_classifier(self.folder, before)
+            after = adopted(self.folder, before, chosen, classifier, "approve", DIRECT)
             return saved(self.folder, after)
 
     def reject(self, *categories: str) -> Edited:
@@ -180,7 +183,7 @@ class Editor:
 def _named_by_llm(
     folder: Path, taxonomy: Taxonomy, llm: str | None, notes: list[str]
 ) -> list[Category]:
-    if not (consultant := consultant_for(taxonomy.taxonomy_id, taxonomy.made.settings, llm, notes)):
+    if not (namer := namer_for(taxonomy.taxonomy_id, taxonomy.made.settings, llm, notes)):
         raise MisstepError(
             notes[0] if notes else "Name an LLM with --llm, or give an id and a name."
         )
@@ -189,22 +192,25 @@ def _named_by_llm(
         raise MisstepError(
             "Every category was named by a person, and an LLM changes none of those."
         )
-    centres = load_labeller(folder, taxonomy).centres
-    meanings = editing.category_meanings(free, centres)
-    drafts = [Draft(category, taxonomy.family_of(category.id)) for category in free]
+    centroids = load_classifier(folder, taxonomy).centroids
+    drafts = [
+        Draft(c.model_copy(deep=True), taxonomy.family_of(c.id), centroids.of(c.clusters))
+        for c in free
+    ]
     taken = theirs + [proposal.category for proposal in taxonomy.pending]
-    replies = llm_naming.rename(drafts, meanings, True, consultant, taken)
+    replies = llm_naming.rename(drafts, True, namer, taken)
     renamed = []
     for category, reply in zip(free, (draft.category for draft in replies), strict=True):
         if not reply.naming_error:
-            category.name, category.named_by, category.naming_error = reply.name, "llm", None
-            if not category.edited:  # or the wording may be a person's
-                category.definition = reply.definition
-                category.annotator_question = reply.annotator_question
+            category.named_by, category.naming_error = "llm", None
+            # An edited category's definition may be a person's.
+            fields = ["name"] if category.edited else ["name", "definition", "annotator_question"]
+            for field in fields:
+                category.reword(field in reply.from_rows, **{field: getattr(reply, field)})
             renamed.append(category)
     if not renamed:
-        raise MisstepError(consultant.warnings[0])
-    notes += consultant.warnings
+        raise MisstepError(namer.warnings[0])
+    notes += namer.warnings
     return renamed
 
 

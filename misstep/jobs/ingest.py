@@ -13,11 +13,12 @@ from misstep.corpus import Source, read_corpus
 from misstep.embeddings.encoder import BASE_MODELS
 from misstep.jobs.arrivals import Duplicate, admit, make_room
 from misstep.jobs.changes import next_version, recover, save
-from misstep.jobs.consulting import consultant_for
 from misstep.jobs.discover import discover_in, file_names, overruled, save_discovery
 from misstep.jobs.growth import adopted, pool_without, pooled, propose
 from misstep.jobs.labelling import counted, label_distinct, labelled_batch
+from misstep.jobs.llm_choice import namer_for
 from misstep.jobs.runner import DIRECT, Runner
+from misstep.jobs.sample import check_scores_unneeded
 from misstep.reports.drift import Drift, find_drift
 from misstep.reports.options import check_options, overlaid
 from misstep.schema.errors import MisstepError, TooFewRowsError
@@ -32,14 +33,14 @@ from misstep.store.folder import (
     every_table,
     keep_delivery,
     keep_labels,
+    load_classifier,
     load_corrections,
     load_frame,
-    load_labeller,
     open_state,
     remembered_columns,
     writing_to,
 )
-from misstep.taxonomy.corrections import corrected
+from misstep.taxonomy.labelling.corrections import corrected
 from misstep.taxonomy.points import distinct_rows
 
 log = logging.getLogger(__name__)
@@ -174,6 +175,7 @@ def ingest_corpus(
             check_options(settings.report, corpus.table)
         return ["The totals were those of the earlier rows, so rates are left out."] * outdated
 
+    check_scores_unneeded(corpus)
     with writing_to(folder):
         if state := open_state(folder):
             check_current(folder, state)
@@ -197,35 +199,35 @@ def ingest_corpus(
 def _add(request: _Request, before: Taxonomy, taxonomy: Taxonomy, notes: list[str]) -> Ingested:
     folder, corpus, runner = request.folder, request.corpus, request.runner
     settings = taxonomy.made.settings
-    consultant = consultant_for(taxonomy.taxonomy_id, settings, request.llm, notes)
+    namer = namer_for(taxonomy.taxonomy_id, settings, request.llm, notes)
     place, delivery = _deliver(request, taxonomy)
-    labeller, rows = load_labeller(folder, taxonomy), distinct_rows(corpus.fields)
-    found = label_distinct(rows, labeller, runner)
+    classifier, rows = load_classifier(folder, taxonomy), distinct_rows(corpus.fields)
+    found = label_distinct(rows, classifier, runner)
     labels = labelled_batch(corpus, rows, found, taxonomy.version).labels
-    labels = corrected(corpus.fields, labels, load_corrections(folder, taxonomy), labeller.owners)
+    labels = corrected(corpus.fields, labels, load_corrections(folder, taxonomy), classifier.owners)
 
     if request.replaces:
         taxonomy.pool = pool_without(folder, taxonomy, request.replaces)
-    pool = runner.run(pooled, folder, taxonomy, rows, found, labeller)
+    pool = runner.run(pooled, folder, taxonomy, rows, found, classifier)
     taxonomy.batches.insert(place, keep_labels(folder, delivery, corpus.fields, labels))
     if request.replaces:
         taxonomy = _replacement(folder, before, taxonomy, place, notes)
     else:
         taxonomy = counted(taxonomy, labels, onward=True)
 
-    proposals, pool = propose(folder, taxonomy, pool, labeller, consultant, runner)
+    proposals, pool = propose(folder, taxonomy, pool, classifier, namer, runner)
     taxonomy.pool = keep(folder, pool, "parquet")
     if settings.approval:
         taxonomy.pending += proposals
     elif proposals:
-        taxonomy = adopted(folder, taxonomy, proposals, labeller, "grow", runner)
+        taxonomy = adopted(folder, taxonomy, proposals, classifier, "grow", runner)
         taxonomy.history[-1].batch, taxonomy.history[-1].date = delivery.id, delivery.date
     drift = runner.run(drift_of, folder, taxonomy, place)
     runner.run(save, folder, taxonomy)
 
     ids = {proposal.category.id for proposal in proposals}
     return replace(
-        _outcome("added", request, taxonomy, notes + (consultant.warnings if consultant else [])),
+        _outcome("added", request, taxonomy, notes + (namer.warnings if namer else [])),
         drift=drift,
         new_categories=tuple(c for c in taxonomy.categories if c.id in ids),
         pending=tuple(p.category for p in taxonomy.pending if p.category.id in ids),
@@ -273,14 +275,14 @@ def recalled(folder: Path, batch: str | None, brought: list[str]) -> Ingested | 
 def _found(request: _Request, waiting: Waiting, notes: list[str]) -> Ingested:
     """Discover a taxonomy in the batches so far, or keep them until there are enough."""
     folder, runner = request.folder, request.runner
-    consultant = consultant_for(waiting.id, waiting.settings, request.llm, notes)
+    namer = namer_for(waiting.id, waiting.settings, request.llm, notes)
     waiting.batches.insert(*_deliver(request, waiting))
     corpus = Corpus(
         every_table(folder, waiting.batches),
         every_field(folder, waiting.batches),
         request.corpus.batch,
     )
-    settings = waiting.settings if consultant else waiting.settings.model_copy(update={"llm": None})
+    settings = waiting.settings if namer else waiting.settings.model_copy(update={"llm": None})
     try:
         result = discover_in(corpus, settings, folder, runner)
     except TooFewRowsError:

@@ -13,9 +13,9 @@ from misstep.reports.options import check_options, overlaid
 from misstep.schema.rows import Columns
 from misstep.schema.taxonomy import ReportOptions
 from misstep.store.claims import check_free_for_labels
-from misstep.store.folder import TAXONOMY, load_corrections, load_labeller, open_taxonomy
+from misstep.store.folder import TAXONOMY, load_classifier, load_corrections, open_taxonomy
 from misstep.store.views import write_views
-from misstep.taxonomy.corrections import corrected
+from misstep.taxonomy.labelling.corrections import corrected
 from misstep.taxonomy.points import distinct_rows
 
 log = logging.getLogger(__name__)
@@ -39,12 +39,16 @@ def label(
     person has put in a category stays in it.
     """
     if isinstance(taxonomy, Result):
-        found, labeller, corrections = taxonomy.taxonomy, taxonomy.labeller, taxonomy.corrections
+        found, classifier, corrections = (
+            taxonomy.taxonomy,
+            taxonomy.classifier,
+            taxonomy.corrections,
+        )
     else:
         home = Path(taxonomy).expanduser()
         home = home.parent if home.name == TAXONOMY else home
         found = open_taxonomy(home)
-        labeller, corrections = load_labeller(home, found), load_corrections(home, found)
+        classifier, corrections = load_classifier(home, found), load_corrections(home, found)
     folder, settings = None if out is None else Path(out).expanduser(), found.made.settings
     if folder:
         check_free_for_labels(folder, overwrite)
@@ -60,13 +64,13 @@ def label(
     if report:
         check_options(report, corpus.table)
     rows = distinct_rows(corpus.fields)
-    labelled = labelled_batch(corpus, rows, label_distinct(rows, labeller, runner), found.version)
-    labels = corrected(corpus.fields, labelled.labels, corrections, labeller.owners)
+    labelled = labelled_batch(corpus, rows, label_distinct(rows, classifier, runner), found.version)
+    labels = corrected(corpus.fields, labelled.labels, corrections, classifier.owners)
     labelled = replace(labelled, labels=labels)
     # The folder's totals are those of its own rows.
     options = overlaid(settings.report.model_copy(update={"totals": []}), report)
     result = Result(
-        counted(found, labels), folder, corpus.notes, labelled, labeller, options, corrections
+        counted(found, labels), folder, corpus.notes, labelled, classifier, options, corrections
     )
     if folder:
         log.info("Writing")

@@ -11,8 +11,9 @@ from misstep.jobs.runner import Runner
 from misstep.schema.arrays import Floats
 from misstep.schema.rows import LABELS, Corpus, Labelled
 from misstep.schema.taxonomy import Taxonomy
-from misstep.taxonomy.labeller import Labeller, from_bytes, label_shard, viewed, with_meanings
-from misstep.taxonomy.points import KEY, Points, spread
+from misstep.taxonomy.labelling.classifier import Classifier
+from misstep.taxonomy.labelling.texts import known_embeddings, label_shard
+from misstep.taxonomy.points import KEY, spread
 
 log = logging.getLogger(__name__)
 
@@ -30,20 +31,12 @@ def embed_texts(texts: pl.Series, encoder: Encoder, runner: Runner) -> Floats:
     return np.concatenate(runner.map(embed_shard, shards, encoder))
 
 
-def points_of(rows: pl.DataFrame, labeller: Labeller) -> Points:
-    """One or more distinct rows, in a taxonomy's view."""
-    view = labeller.lens.view
-    texts = view.clean(rows["explanation"])
-    known = with_meanings(_known(rows), texts, np.ones(len(rows), bool), labeller.encoder)
-    return viewed(rows.with_columns(text=texts), from_bytes(known), view)
-
-
-def label_distinct(rows: pl.DataFrame, labeller: Labeller, runner: Runner) -> pl.DataFrame:
-    """LABELS and `meaning` for distinct rows. A `meaning` that they bring is not computed again."""
+def label_distinct(rows: pl.DataFrame, classifier: Classifier, runner: Runner) -> pl.DataFrame:
+    """LABELS and `embedding` for distinct rows. One that they bring is not computed again."""
     log.info("Labelling %s distinct explanations", f"{len(rows):,}")
-    shards = list(rows.select(*KEY, meaning=_known(rows)).iter_slices(LABEL_SHARD))
-    nothing = pl.DataFrame(schema={**LABELS, "meaning": pl.Binary})
-    return pl.concat([nothing, *runner.map(label_shard, shards, labeller)])
+    shards = list(rows.select(*KEY, embedding=known_embeddings(rows)).iter_slices(LABEL_SHARD))
+    nothing = pl.DataFrame(schema={**LABELS, "embedding": pl.Binary})
+    return pl.concat([nothing, *runner.map(label_shard, shards, classifier)])
 
 
 def labelled_batch(
@@ -60,12 +53,13 @@ def counted(taxonomy: Taxonomy, labels: pl.DataFrame, *, onward: bool = False) -
 
     `onward` adds them to the counts so far, so that no earlier batch need be read.
     """
-    taxonomy, sizes = taxonomy.model_copy(deep=True), dict(labels["pattern"].value_counts().rows())
+    taxonomy, sizes = taxonomy.model_copy(deep=True), dict(labels["cluster"].value_counts().rows())
     for family in taxonomy.families:
         for category in family.categories:
             for pattern in category.sub_flags:
                 pattern.count = sizes.get(pattern.id, 0) + (pattern.count if onward else 0)
-            category.count = sum(pattern.count for pattern in category.sub_flags)
+            own = sum(sizes.get(cluster, 0) for cluster in category.clusters)
+            category.count = own + (category.count if onward else 0)
             category.sub_flags.sort(key=lambda pattern: (-pattern.count, pattern.id))
         family.categories.sort(key=lambda category: (-category.count, category.id))
     taxonomy.rows = len(labels) + (taxonomy.rows if onward else 0)
@@ -73,8 +67,3 @@ def counted(taxonomy: Taxonomy, labels: pl.DataFrame, *, onward: bool = False) -
     reasons.update(dict(labels["unassigned_reason"].drop_nulls().value_counts().rows()))
     taxonomy.unassigned = dict(sorted(reasons.items()))
     return taxonomy
-
-
-def _known(rows: pl.DataFrame) -> pl.Series:
-    unknown = pl.repeat(None, len(rows), dtype=pl.Binary, eager=True)
-    return rows.get_column("meaning", default=unknown)

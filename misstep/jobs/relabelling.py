@@ -1,20 +1,25 @@
 """How stored rows follow a change to the categories. Each function stores new label files."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import polars as pl
 
-from misstep.jobs.labelling import label_distinct, points_of
+from misstep.jobs.labelling import label_distinct
 from misstep.jobs.runner import Runner
 from misstep.schema.rows import LABELS
 from misstep.schema.taxonomy import Batch, Taxonomy
 from misstep.store.files import keep
-from misstep.store.folder import keep_labels, load_corrections, load_frame
-from misstep.taxonomy.corrections import NO_CORRECTIONS, corrected
-from misstep.taxonomy.labeller import Labeller, owners_in
+from misstep.store.folder import keep_labels, load_corrections, load_frame, load_labels
+from misstep.taxonomy.labelling.classifier import (
+    Classifier,
+    clusters_within,
+    owner_table,
+    owners_in,
+)
+from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS, corrected
+from misstep.taxonomy.labelling.texts import points_of
 from misstep.taxonomy.points import KEY, distinct_rows, spread
-from misstep.taxonomy.seeding import nearest_patterns
 
 Relabel = Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame]  # fields and labels, to labels
 
@@ -29,7 +34,7 @@ def relabelled(folder: Path, taxonomy: Taxonomy, relabel: Relabel) -> Taxonomy:
 
 
 def relabelled_batch(folder: Path, taxonomy: Taxonomy, batch: Batch, relabel: Relabel) -> Batch:
-    fields, old = load_frame(folder, batch.fields), load_frame(folder, batch.labels)
+    fields, old = load_frame(folder, batch.fields), load_labels(folder, batch)
     new = old.with_columns(relabel(fields, old).select(LABELS.names()))
     new = corrected(fields, new, load_corrections(folder, taxonomy), owners_in(taxonomy.families))
     if new.equals(old):
@@ -45,51 +50,66 @@ def with_corrections(folder: Path, taxonomy: Taxonomy, more: pl.DataFrame) -> st
     return keep(folder, every.unique("explanation", keep="last").sort("explanation"), "parquet")
 
 
-def patterns_for(wanted: pl.DataFrame, labeller: Labeller) -> pl.DataFrame:
+def corrections_for(wanted: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
     """Corrections that put each `explanation` in its `category`, or in none if that is null."""
     placed, unplaced = wanted.drop_nulls("category"), wanted.filter(pl.col("category").is_null())
-    parts = [unplaced.select("explanation", pattern=pl.lit(None, pl.String))]
+    parts = [unplaced.select("explanation", cluster=pl.lit(None, pl.String))]
     if len(placed):
-        points = points_of(placed.select("explanation"), labeller)
-        patterns = nearest_patterns(points, placed["category"].to_list(), labeller)
-        parts.append(placed.select("explanation", pattern=pl.Series(patterns)))
+        points = points_of(placed.select("explanation"), classifier)
+        clusters = clusters_within(points, placed["category"].to_list(), classifier)
+        parts.append(placed.select("explanation", cluster=pl.Series(clusters)))
     return pl.concat(parts)
 
 
 def regrouping(taxonomy: Taxonomy) -> Relabel:
-    """Every row stays with its pattern, wherever that is now filed. No encoder is needed."""
-    owners = owners_in(taxonomy.families)
+    """Every row stays with its cluster, wherever that is now filed. No encoder is needed."""
+    owners = owner_table(owners_in(taxonomy.families))
     heirs = {c.id: c.id for c in taxonomy.categories}
     heirs |= {r.category.id: r.successor for r in taxonomy.retired if r.successor}
 
-    def mapped(column: str, values: Mapping[str, str]) -> pl.Expr:
-        return pl.col(column).replace_strict(values, default=None, return_dtype=pl.String)
+    def relabel(_: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+        filed = labels.select("cluster").join(owners, "cluster", "left", maintain_order="left")
+        others = (
+            pl.col(name).replace_strict(heirs, default=None, return_dtype=pl.String)
+            for name in ("runner_up", "second_category")
+        )
+        return labels.with_columns(filed).with_columns(
+            pl.when(other != pl.col("category")).then(other) for other in others
+        )
 
-    return lambda _, labels: labels.with_columns(
-        category=mapped("pattern", {id_: owner[0] for id_, owner in owners.items()}),
-        family=mapped("pattern", {id_: owner[1] for id_, owner in owners.items()}),
-        runner_up=mapped("runner_up", heirs),
-    ).with_columns(runner_up=pl.when(pl.col("runner_up") != pl.col("category")).then("runner_up"))
+    return relabel
 
 
-def afresh(labeller: Labeller, runner: Runner, known: pl.DataFrame | None = None) -> Relabel:
-    """`known` has the `meaning` of distinct rows that have been embedded already."""
+def afresh(classifier: Classifier, runner: Runner, known: pl.DataFrame | None = None) -> Relabel:
+    """`known` has the `embedding` of distinct rows that have been embedded already."""
 
     def relabel(fields: pl.DataFrame, _: pl.DataFrame) -> pl.DataFrame:
         rows = distinct_rows(fields)
         if known is not None:
             rows = rows.join(known, KEY, "left", nulls_equal=True, maintain_order="left")
-        return spread(fields, rows, label_distinct(rows, labeller, runner).drop("meaning"))
+        return spread(fields, rows, label_distinct(rows, classifier, runner).drop("embedding"))
 
     return relabel
 
 
-def attracting(ids: Collection[str], labeller: Labeller, runner: Runner) -> Relabel:
+def attracting(ids: Collection[str], classifier: Classifier, runner: Runner) -> Relabel:
     """New categories take the rows that are theirs, and no other row is disturbed."""
 
     def relabel(fields: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
-        fresh = afresh(labeller, runner)(fields, labels)
+        fresh = afresh(classifier, runner)(fields, labels)
         taken = fresh["category"].is_in(list(ids)).fill_null(False)
         return pl.DataFrame([column.zip_with(taken, labels[column.name]) for column in fresh])
+
+    return relabel
+
+
+def dividing(old: str, classifier: Classifier, runner: Runner) -> Relabel:
+    """The rows of one category are labelled again, by a classifier that knows only its parts."""
+
+    def relabel(fields: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+        own = labels["category"].eq_missing(old)
+        only_own = fields.with_columns(left_out=pl.when(~own).then(pl.lit("")))
+        fresh = afresh(classifier, runner)(only_own, labels)
+        return pl.DataFrame([column.zip_with(own, labels[column.name]) for column in fresh])
 
     return relabel

@@ -10,8 +10,8 @@ from misstep.reports import Report, build_report
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import ReportOptions, Taxonomy
 from misstep.store.views import labels_table
-from misstep.taxonomy.corrections import NO_CORRECTIONS
-from misstep.taxonomy.labeller import Labeller
+from misstep.taxonomy.labelling.classifier import Classifier
+from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Result:
     folder: Path | None  # where the files are, if any were written
     notes: tuple[str, ...]  # how the input was read, and anything that went amiss
     rows: Labelled = field(repr=False)
-    labeller: Labeller = field(repr=False)
+    classifier: Classifier = field(repr=False)
     options: ReportOptions = field(repr=False)
     corrections: pl.DataFrame = field(default_factory=NO_CORRECTIONS.clone, repr=False)
 

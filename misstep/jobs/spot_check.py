@@ -11,7 +11,7 @@ from misstep.corpus.check_sheet import NO_CATEGORY, Answer, read_answers, sheet_
 from misstep.corpus.tables import blaming
 from misstep.jobs.changes import changing, next_version, save
 from misstep.jobs.relabelling import (
-    patterns_for,
+    corrections_for,
     regrouping,
     relabelled,
     with_corrections,
@@ -23,8 +23,8 @@ from misstep.store.files import replace_file
 from misstep.store.folder import (
     every_field,
     every_label,
+    load_classifier,
     load_corrections,
-    load_labeller,
     open_taxonomy,
 )
 from misstep.taxonomy.editing import find_category
@@ -43,7 +43,7 @@ class SpotCheck:
 
 
 def write_sample(folder: Path, sheet: Path, per_category: int, seed: int, overwrite: bool) -> int:
-    """Distinct explanations, less those that a person has set: they would flatter the labeller."""
+    """Distinct explanations, less those that a person has set, which would flatter the result."""
     if sheet.suffix.lower() not in SUFFIXES:
         raise MisstepError(f"The sheet's name must end in {' or '.join(SUFFIXES)}.")
     if per_category < 1:
@@ -89,7 +89,7 @@ def read_back(folder: Path, sheet: Path, encoding: str | None, dry_run: bool) ->
             return SpotCheck(precision, None, before)
 
         after = before.model_copy(deep=True)
-        pins = patterns_for(news, load_labeller(folder, before))
+        pins = corrections_for(news, load_classifier(folder, before))
         after.corrections = with_corrections(folder, before, pins)
         wrong = news.filter(~pl.col("is_right"))
         targets = sorted(wrong["category"].drop_nulls().unique())

@@ -9,7 +9,7 @@ from misstep.jobs.relabelling import afresh, regrouping, relabelled_batch
 from misstep.jobs.runner import DIRECT
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Batch, Change, Retired, Taxonomy
-from misstep.store.folder import load_labeller
+from misstep.store.folder import load_classifier
 from misstep.store.history import load_overwritten, load_version
 
 
@@ -39,7 +39,7 @@ def undone(folder: Path, current: Taxonomy) -> Taxonomy:
     batches = _swap_back(folder, change, earlier, current, after) if change.withdrawn else None
 
     same_patterns = (after.labeller, after.corrections) == (current.labeller, current.corrections)
-    relabel = regrouping(after) if same_patterns else afresh(load_labeller(folder, after), DIRECT)
+    relabel = regrouping(after) if same_patterns else afresh(load_classifier(folder, after), DIRECT)
     then = {(batch.id, batch.fields): batch for batch in earlier.batches}
     after.batches = [
         then.get((batch.id, batch.fields)) or relabelled_batch(folder, after, batch, relabel)
@@ -67,7 +67,7 @@ def _overwrite_undone(folder: Path, current: Taxonomy, earlier: Taxonomy) -> Tax
     """The earlier taxonomy, with its own history, and the batches ingested since."""
     known = {current.history[0].batch, *(batch.id for batch in earlier.batches), *earlier.replaced}
     after = earlier.model_copy(deep=True)
-    relabel = afresh(load_labeller(folder, after), DIRECT)
+    relabel = afresh(load_classifier(folder, after), DIRECT)
     later = (batch for batch in current.batches if batch.id not in known)
     after.batches += [relabelled_batch(folder, after, batch, relabel) for batch in later]
     drop_export(folder)

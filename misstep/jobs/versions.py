@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from misstep.jobs.result import Result
 from misstep.schema.taxonomy import Change, Taxonomy
 from misstep.store.folder import (
+    load_classifier,
     load_corrections,
-    load_labeller,
     load_rows,
     open_taxonomy,
 )
@@ -66,9 +66,9 @@ def load(folder: str | os.PathLike[str], version: int | None = None) -> Result:
     taxonomy = open_taxonomy(home)
     if version is not None:
         taxonomy = load_version(home, taxonomy, version)
-    rows, labeller = load_rows(home, taxonomy), load_labeller(home, taxonomy)
+    rows, classifier = load_rows(home, taxonomy), load_classifier(home, taxonomy)
     options, corrections = taxonomy.made.settings.report, load_corrections(home, taxonomy)
-    return Result(taxonomy, home, (), rows, labeller, options, corrections)
+    return Result(taxonomy, home, (), rows, classifier, options, corrections)
 
 
 def diff(folder: str | os.PathLike[str], old: int | None = None, new: int | None = None) -> Diff:

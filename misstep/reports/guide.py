@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from misstep.reports.redaction import unquoted
 from misstep.reports.words import FAMILY_MEANINGS
 from misstep.schema.taxonomy import Category, Taxonomy
 
@@ -14,6 +15,8 @@ INTRODUCTION = """\
 
 
 def annotation_guide(taxonomy: Taxonomy) -> str:
+    if not taxonomy.made.settings.report.texts:
+        taxonomy = unquoted(taxonomy)
     blocks = [
         "# Annotation guide",
         f"Taxonomy {_plain(taxonomy.taxonomy_id)}, version {taxonomy.version}.",
@@ -22,17 +25,17 @@ def annotation_guide(taxonomy: Taxonomy) -> str:
     for family in (family for family in taxonomy.families if family.categories):
         blocks += [f"## {_plain(family.name)}", f"{FAMILY_MEANINGS[family.id].capitalize()}."]
         for category in family.categories:
-            blocks += _described(category, taxonomy.made.settings.report.texts)
+            blocks += _described(category)
     return "\n\n".join(blocks) + "\n"
 
 
-def _described(category: Category, examples: bool) -> Iterator[str]:
+def _described(category: Category) -> Iterator[str]:
     yield f"### {_plain(category.name)} (`{category.id}`)"
     yield f"**Definition:** {_plain(category.definition)}"
     yield f"**Ask:** {_plain(category.annotator_question)}"
-    if len(category.sub_flags) > 1:
+    if category.sub_flags:
         yield f"**Patterns:** {'; '.join(_plain(p.name) for p in category.sub_flags)}"
-    if examples and category.examples:
+    if category.examples:
         yield "**Examples:**"
         yield "\n".join(f"- “{_plain(example)}”" for example in category.examples)
 

@@ -85,11 +85,11 @@ def disputed_table(study: Study) -> pl.DataFrame:
 
 
 def example_table(study: Study) -> pl.DataFrame:
-    """Each category's surest rows, from its largest patterns, and its least sure ones."""
+    """Each category's surest rows, from its largest clusters, and its least sure ones."""
     candidates = study.assigned.drop_nulls("explanation").select(
         "row",
         "category",
-        "pattern",
+        "cluster",
         "text",
         "confidence",
         readable=pl.col("explanation").str.len_bytes().is_between(*READABLE_CHARS),
@@ -105,9 +105,9 @@ def example_table(study: Study) -> pl.DataFrame:
         return picked.sort(*merits, "text", descending=True)
 
     readable, score = pl.col("readable"), pl.col("score")
-    distinct = candidates.with_columns(size=pl.len().over("pattern")).unique(["category", "text"])
-    leaders = best(distinct, "pattern", TYPICAL, readable, score).with_columns(
-        turn=pl.int_range(pl.len()).over("pattern")
+    distinct = candidates.with_columns(size=pl.len().over("cluster")).unique(["category", "text"])
+    leaders = best(distinct, "cluster", TYPICAL, readable, score).with_columns(
+        turn=pl.int_range(pl.len()).over("cluster")
     )
     typical = best(leaders, "category", TYPICAL, readable, -pl.col("turn"), pl.col("size"))
     others = distinct.join(typical, on="row", how="anti")
@@ -116,5 +116,5 @@ def example_table(study: Study) -> pl.DataFrame:
         rows.select("row", kind=pl.lit(kind))
         for kind, rows in (("typical", typical), ("borderline", borderline))
     )
-    shown = study.rows["category", "explanation", "step", "confidence", "runner_up"]
+    shown = study.rows["category", "explanation", "evidence", "step", "confidence", "runner_up"]
     return picks.hstack(shown[picks["row"] - 1])

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 FamilyId = Literal["inference", "grounding"]
 
-# Why a row has no category. Reading finds the first four, the labeller the rest.
+# Why a row has no category. Reading finds the first four, the classifier the rest.
 Reason = Literal[
     "faithful",
     "empty",
@@ -62,16 +62,19 @@ CASE, LOGGED_CASE = "case:", "case:log:"
 # The one column of the table that is not the input's. It is no part of a row's content.
 SOURCE_FILE = "source_file"
 
-# What the labeller says of a row. An unassigned row has a reason, and no category.
+# What the classifier says of a row. An unassigned row has a reason, and no category.
 LABELS = pl.Schema(
     {
         "family": pl.String,
         "category": pl.String,
-        "pattern": pl.String,
+        "pattern": pl.String,  # null where the row's cluster is no pattern
+        "cluster": pl.String,
+        "second_category": pl.String,  # of another fault that the row states
+        "evidence": pl.String,  # the sentences that state the fault
         "confidence": pl.Float64,  # from 0 to 1
         "runner_up": pl.String,
         "unassigned_reason": pl.String,  # a Reason
-        "fit": pl.Float32,  # cosine to the nearest pattern's centre
+        "fit": pl.Float32,  # cosine of its embedding to its category's nearest cluster
         "x": pl.Float32,  # the row's place on the cluster map
         "y": pl.Float32,
     }

@@ -1,17 +1,18 @@
 """The model of taxonomy.json. The published JSON Schema is generated from it."""
 
 import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, Field
 
 from misstep.schema.rows import Columns, FamilyId, Reason
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHAKY = 0.5  # a category that is less stable is not to be relied on
 FAMILY_NAMES: dict[FamilyId, str] = {"inference": "Inference", "grounding": "Grounding"}
 
 NamedBy = Literal["catalogue", "phrases", "llm", "person"]
+Wording = Literal["id", "name", "definition", "annotator_question"]
 Action = Literal[
     "discover",
     "grow",
@@ -33,7 +34,7 @@ StoredFile = Annotated[str, Field(pattern=r"^[0-9a-f]{32}\.[a-z]+$")]
 
 
 class Pattern(BaseModel):
-    """One fine cluster within a category."""
+    """A narrower fault within a category."""
 
     id: str = Field(description="Unique in the taxonomy; the `pattern` column of the labels.")
     name: str
@@ -53,7 +54,13 @@ class Category(BaseModel):
     examples: list[str] = Field(description="Typical explanations from the input, word for word.")
     count: int = Field(default=0, description="Rows labelled with this category.")
     colour: int = Field(default=0, ge=0, description="Its slot in the palette, never reused.")
-    sub_flags: list[Pattern] = Field(description="The category's patterns.")
+    sub_flags: list[Pattern] = Field(description="Its patterns. They need not hold all its rows.")
+    unnamed_clusters: list[str] = Field(
+        default=[], description="The ids of its clusters that are no patterns, for the classifier."
+    )
+    from_rows: list[Wording] = Field(
+        default=[], description="The fields that hold words of the rows, which `--no-texts` hides."
+    )
     named_by: NamedBy = Field(
         description="Where the name came from: the reference catalogue, the category's own "
         "phrases, an LLM or a person."
@@ -78,6 +85,20 @@ class Category(BaseModel):
         description="0 if spread over the datasets like all rows, 1 if confined to one. Null "
         "with fewer than two datasets.",
     )
+
+    @property
+    def clusters(self) -> list[str]:
+        return [pattern.id for pattern in self.sub_flags] + self.unnamed_clusters
+
+    def reword(self, from_rows: bool, **wording: str) -> None:
+        """Set some of the `Wording` fields, and record whether they hold words of the rows."""
+        for field, text in wording.items():
+            setattr(self, field, text)
+        self.from_rows = [
+            field
+            for field in get_args(Wording)
+            if (from_rows if field in wording else field in self.from_rows)
+        ]
 
 
 class Family(BaseModel):
@@ -182,12 +203,12 @@ class Proposal(BaseModel):
     centres: StoredFile
 
 
-class LabellerFiles(BaseModel):
+class ClassifierFiles(BaseModel):
     """What `label` needs, beside the categories."""
 
     tuning: StoredFile | None = Field(description="The change to the encoder's weights.")
-    view: StoredFile = Field(description="How a row becomes a vector, frozen at discovery.")
-    centres: StoredFile = Field(description="Where each pattern lies.")
+    view: StoredFile = Field(description="How a row becomes features, frozen at discovery.")
+    centres: StoredFile = Field(description="Where each cluster lies.")
 
 
 class Taxonomy(BaseModel):
@@ -212,7 +233,7 @@ class Taxonomy(BaseModel):
     )
     corrections: StoredFile | None = Field(default=None, description="Labels that people set.")
     pool: StoredFile | None = Field(default=None, description="The latest rows that fit badly.")
-    labeller: LabellerFiles | None = Field(default=None, description="Null until it is saved.")
+    labeller: ClassifierFiles | None = Field(default=None, description="Null until it is saved.")
 
     @property
     def categories(self) -> list[Category]:

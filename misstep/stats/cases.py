@@ -34,7 +34,7 @@ def case_rows(rows: Labelled) -> pl.DataFrame:
             },
             in_log=rows.fields["trace"].str.starts_with(LOGGED_CASE),
             id=_ids(rows),
-            evidence=rows.labels.get_column("evidence", default=nothing),
+            evidence=rows.labels["evidence"],
             failed=failed,
         )
     )

@@ -7,6 +7,8 @@ from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 
+from misstep.store.migrations import upgraded_arrays
+
 Record = TypeVar("Record")
 
 
@@ -18,7 +20,7 @@ def pack(record: object) -> bytes:
 
 def unpack(path: Path, kind: type[Record]) -> Record:
     with np.load(path, allow_pickle=False) as archive:
-        record: Record = _nested(archive, kind, "")
+        record: Record = _nested(upgraded_arrays(dict(archive)), kind, "")
     return record
 
 

@@ -11,14 +11,15 @@ from pydantic import BaseModel, ValidationError
 
 from misstep.corpus.tables import stack
 from misstep.embeddings.encoder import Encoder
+from misstep.embeddings.features import FeatureSpace
 from misstep.reports.drift import batch_counts
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus, Labelled
 from misstep.schema.taxonomy import (
     FORMAT_VERSION,
     Batch,
+    ClassifierFiles,
     Delivery,
-    LabellerFiles,
     Taxonomy,
     Waiting,
 )
@@ -31,9 +32,15 @@ from misstep.store.latest import (
     how_to_recover,
     is_as_committed,
 )
-from misstep.taxonomy.centres import Centres
-from misstep.taxonomy.corrections import NO_CORRECTIONS
-from misstep.taxonomy.labeller import Labeller, Lens, owners_in
+from misstep.store.migrations import (
+    upgrade_model,
+    upgraded_corrections,
+    upgraded_labels,
+    upgraded_pool,
+)
+from misstep.taxonomy.labelling.centroids import Centroids
+from misstep.taxonomy.labelling.classifier import Classifier, owners_in
+from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS
 
 TAXONOMY = "taxonomy.json"
 WAITING = "waiting.json"
@@ -86,12 +93,12 @@ def _check_agrees_with_labels(folder: Path, taxonomy: Taxonomy) -> None:
     if not taxonomy.batches:
         return
     owners = owners_in(taxonomy.families)
-    filed = every_label(folder, taxonomy.batches).select("pattern", "category", "family")
-    for pattern, category, family in filed.drop_nulls().unique("pattern", keep="first").rows():
-        if owners.get(pattern) != (category, family):
+    filed = every_label(folder, taxonomy.batches).select("cluster", "category", "family")
+    for cluster, category, family in filed.drop_nulls().unique("cluster", keep="first").rows():
+        if owners.get(cluster, ())[:2] != (family, category):
             raise MisstepError(
                 f"{folder / TAXONOMY} was changed by hand: stored rows have the category "
-                f"{category!r} under {family}, with the pattern {pattern!r}, and it does not. "
+                f"{category!r} under {family}, with the cluster {cluster!r}, and it does not. "
                 f"{how_to_recover(folder, TAXONOMY)} Ids never change, but `misstep edit` can "
                 "rename, merge and move categories."
             )
@@ -111,7 +118,8 @@ def read_model(path: Path, model: type[Model]) -> Model:
                 f"{path} has format_version {found}, and this misstep reads up to "
                 f"{FORMAT_VERSION}. Upgrade misstep."
             )
-        return model.model_validate_json(content)
+        upgrade_model(state := model.model_validate_json(content))
+        return state
     except OSError as error:
         raise MisstepError(
             f"Cannot read {path}: {error.strerror}. Name a folder that `misstep discover` wrote."
@@ -137,26 +145,27 @@ def _name_of(state: Taxonomy | Waiting) -> str:
     return TAXONOMY if isinstance(state, Taxonomy) else WAITING
 
 
-def keep_labeller(folder: Path, labeller: Labeller) -> LabellerFiles:
-    tuning = labeller.encoder.tuning
-    return LabellerFiles(
+def keep_classifier(folder: Path, classifier: Classifier) -> ClassifierFiles:
+    tuning = classifier.encoder.tuning
+    return ClassifierFiles(
         tuning=keep(folder, tuning, "safetensors") if tuning else None,
-        view=keep(folder, pack(labeller.lens), "npz"),
-        centres=keep(folder, pack(labeller.centres), "npz"),
+        view=keep(folder, pack(classifier.space), "npz"),
+        centres=keep(folder, pack(classifier.centroids), "npz"),
     )
 
 
-def load_labeller(folder: Path, taxonomy: Taxonomy) -> Labeller:
+def load_classifier(folder: Path, taxonomy: Taxonomy) -> Classifier:
     if not (files := taxonomy.labeller):
-        raise MisstepError(f"{folder / TAXONOMY} names no labeller. Use the folder as written.")
+        raise MisstepError(f"{folder / TAXONOMY} names no classifier. Use the folder as written.")
     tuning = stored(folder, files.tuning).read_bytes() if files.tuning else None
-    centres, owners = unpack(stored(folder, files.centres), Centres), owners_in(taxonomy.families)
-    if set(owners) != set(centres.patterns):
+    centroids = unpack(stored(folder, files.centres), Centroids)
+    owners = owners_in(taxonomy.families)
+    if set(owners) != set(centroids.ids):
         raise MisstepError(f"The patterns in {folder / TAXONOMY} were changed by hand. Restore it.")
-    return Labeller(
+    return Classifier(
         Encoder(taxonomy.made.encoder, taxonomy.made.encoder_revision, tuning),
-        unpack(stored(folder, files.view), Lens),
-        centres,
+        unpack(stored(folder, files.view), FeatureSpace),
+        centroids,
         owners,
     )
 
@@ -189,7 +198,16 @@ def load_frame(folder: Path, name: str) -> pl.DataFrame:
 
 
 def load_corrections(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
-    return load_frame(folder, taxonomy.corrections) if taxonomy.corrections else NO_CORRECTIONS
+    name = taxonomy.corrections
+    return upgraded_corrections(load_frame(folder, name)) if name else NO_CORRECTIONS
+
+
+def load_labels(folder: Path, batch: Batch) -> pl.DataFrame:
+    return upgraded_labels(load_frame(folder, batch.labels))
+
+
+def load_pool(folder: Path, name: str) -> pl.DataFrame:
+    return upgraded_pool(load_frame(folder, name))
 
 
 def every_table(folder: Path, batches: Sequence[Delivery]) -> pl.DataFrame:
@@ -201,7 +219,7 @@ def every_field(folder: Path, batches: Sequence[Delivery]) -> pl.DataFrame:
 
 
 def every_label(folder: Path, batches: Sequence[Batch]) -> pl.DataFrame:
-    return pl.concat(load_frame(folder, batch.labels) for batch in batches)
+    return pl.concat(load_labels(folder, batch) for batch in batches)
 
 
 def load_rows(folder: Path, taxonomy: Taxonomy) -> Labelled:

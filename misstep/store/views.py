@@ -19,7 +19,9 @@ STATISTICS = "statistics"
 ADDED = (
     "family",
     "category",
+    "categories",
     "pattern",
+    "evidence",
     "confidence",
     "runner_up",
     "unassigned_reason",
@@ -36,7 +38,9 @@ def labels_table(rows: Labelled) -> pl.DataFrame:
         while free in taken:
             free = f"input_{free}"
         renamed[name] = free
-    return rows.table.rename(renamed).hstack(rows.labels.select(ADDED))
+    categories = pl.concat_list("category", "second_category").list.drop_nulls()
+    ours = rows.labels.with_columns(categories=categories).select(ADDED)
+    return rows.table.rename(renamed).hstack(ours)
 
 
 def write_views(folder: Path, rows: Labelled, report: Report) -> None:

@@ -1,1 +1,1 @@
-"""Clustering, naming and the labeller."""
+"""Clustering, naming and the classifier."""

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
-import numpy as np
-
-from misstep.schema.arrays import Floats, principal_axes, unit
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import FamilyId
 from misstep.schema.taxonomy import FAMILY_NAMES, Category, Pattern, Retired, Taxonomy
-from misstep.taxonomy.catalogue import catalogue
-from misstep.taxonomy.centres import Centres
-from misstep.taxonomy.naming import EXAMPLES, KEYWORDS, slug, unused
+from misstep.taxonomy.categories import EXAMPLES
+from misstep.taxonomy.drafts import give_identity, unused
+from misstep.taxonomy.naming.catalogue import catalogue
+from misstep.taxonomy.naming.keywords import KEYWORDS
 
 LONGEST_NAME = 120
 
@@ -54,15 +52,15 @@ def rename(taxonomy: Taxonomy, category: Category, name: str) -> None:
     for other in (*taxonomy.categories, *(proposal.category for proposal in taxonomy.pending)):
         if other is not category and other.name.casefold() == name.casefold():
             raise MisstepError(f"{other.id} is already named {other.name!r}. Choose another name.")
-    category.name, category.named_by, category.edited = name, "person", True
-    category.naming_error = None
+    category.reword(False, name=name)
+    category.named_by, category.edited, category.naming_error = "person", True, None
 
 
 def redefine(category: Category, definition: str | None, question: str | None) -> None:
     if definition is not None:
-        category.definition = one_line(definition, "definition")
+        category.reword(False, definition=one_line(definition, "definition"))
     if question is not None:
-        category.annotator_question = one_line(question, "question")
+        category.reword(False, annotator_question=one_line(question, "question"))
     category.edited = True
 
 
@@ -79,6 +77,7 @@ def merge(taxonomy: Taxonomy, heir: Category, others: Sequence[Category]) -> Non
     heir.keywords = _interleaved([part.keywords for part in parts])[:KEYWORDS]
     heir.examples = _interleaved([part.examples for part in parts])[:EXAMPLES]
     heir.sub_flags = [pattern for part in parts for pattern in part.sub_flags]
+    heir.unnamed_clusters = [id_ for part in parts for id_ in part.unnamed_clusters]
     _reshaped(heir)
     for other in others:
         _unfile(taxonomy, other)
@@ -90,33 +89,43 @@ def split(
 ) -> Category:
     """A new category beside the old one, with some of its patterns."""
     staying = [pattern for pattern in category.sub_flags if pattern not in leaving]
-    if not staying:
+    if not staying and not category.unnamed_clusters:
         raise MisstepError(f"{category.id} must keep a pattern. To call it otherwise, rename it.")
-    new = category.model_copy(update={"catalogue_kind": None, "named_by": "phrases"})
-    new.name = unused(leaving[0].name, [other.name for other in taxonomy.every_category], " ")
+    new = category.model_copy(update={"sub_flags": list(leaving), "unnamed_clusters": []})
+    _name_after(new, leaving, [other.name for other in taxonomy.every_category])
     if name is not None:
         rename(taxonomy, new, name)
     give_identity(new, taxonomy.every_category)
-    for part, patterns in ((category, staying), (new, list(leaving))):
-        part.sub_flags = patterns
-        part.keywords = _interleaved([pattern.keywords for pattern in patterns])[:KEYWORDS]
-        part.examples = _interleaved([pattern.examples for pattern in patterns])[:EXAMPLES]
+    new.keywords = _interleaved([pattern.keywords for pattern in leaving])[:KEYWORDS]
+    new.examples = _interleaved([pattern.examples for pattern in leaving])[:EXAMPLES]
+    category.sub_flags = staying
+    category.keywords = [word for word in category.keywords if word not in new.keywords]
+    for part in (category, new):
         _reshaped(part)
-    new.definition = f"A kind of {category.name!r}, as in: {'; '.join(p.name for p in leaving)}."
-    new.annotator_question = f"Is the step's fault a case of {new.name!r}?"
     taxonomy.family(taxonomy.family_of(category.id)).categories.append(new)
     return new
 
 
-def give_identity(category: Category, earlier: Sequence[Category]) -> None:
-    """An id from its name, and a colour, that no `earlier` category has."""
-    kind = catalogue().get(category.catalogue_kind or "")
-    id_ = (
-        str(category.catalogue_kind) if kind and kind.name == category.name else slug(category.name)
+def _name_after(category: Category, patterns: Sequence[Pattern], taken: Sequence[str]) -> None:
+    """A pattern that has a kind's name gets its definition. Other names may be words of rows."""
+    kinds = {kind.name: id_ for id_, kind in catalogue().items()}
+    names = [pattern.name for pattern in patterns]
+    known = all(name in kinds for name in names)
+    category.catalogue_kind = kinds[names[0]] if known and len(names) == 1 else None
+    category.named_by, category.naming_error = "catalogue" if known else "phrases", None
+    category.reword(not known, name=unused(names[0], taken, " "))
+    if kind := catalogue().get(category.catalogue_kind or ""):
+        category.reword(False, definition=kind.definition, annotator_question=kind.question)
+    else:
+        describe_as(category, " or ".join(map(repr, names)), from_rows=not known)
+
+
+def describe_as(category: Category, what: str, from_rows: bool) -> None:
+    category.reword(
+        from_rows,
+        definition=f"The text has a fault that is a case of {what}.",
+        annotator_question=f"Is the fault a case of {what}?",
     )
-    id_ += "_" * (id_ in catalogue() and id_ != category.catalogue_kind)
-    category.id = unused(id_, [other.id for other in earlier], "_")
-    category.colour = max(other.colour for other in earlier) + 1
 
 
 def find_patterns(category: Category, asked: Sequence[str]) -> list[Pattern]:
@@ -129,36 +138,9 @@ def find_patterns(category: Category, asked: Sequence[str]) -> list[Pattern]:
     for key in asked:
         if key.casefold() not in known:
             ids = ", ".join(pattern.id for pattern in category.sub_flags)
-            raise MisstepError(f"{category.id} has no pattern {key!r}. It has: {ids}.")
+            raise MisstepError(f"{category.id} has no pattern {key!r}. It has: {ids or 'none'}.")
     chosen = [known[key.casefold()] for key in asked]
     return [pattern for pattern in category.sub_flags if pattern in chosen]
-
-
-def lesser_half(category: Category, centres: Centres) -> list[Pattern]:
-    """The patterns on the smaller side of the direction in which their meanings differ most."""
-    if len(category.sub_flags) < 2:
-        raise MisstepError(
-            f"{category.id} has one pattern, and patterns are not divided. Use `add` with "
-            "examples of the rows that should leave it."
-        )
-    meanings = _pattern_meanings(category, centres)
-    sizes = np.array([pattern.count + 1 for pattern in category.sub_flags], np.float32)
-    offsets = meanings - np.average(meanings, axis=0, weights=sizes)
-    weighted = (offsets * np.sqrt(sizes)[:, None]).astype(np.float32)
-    side = offsets @ principal_axes(weighted, 1)[:, 0] > 0
-    if side.all() or not side.any():  # the meanings are all one
-        side = np.arange(len(side)) > 0
-    leaves = side if sizes[side].sum() <= sizes[~side].sum() else ~side
-    return [pattern for pattern, goes in zip(category.sub_flags, leaves, strict=True) if goes]
-
-
-def category_meanings(categories: Sequence[Category], centres: Centres) -> Floats:
-    return unit(np.stack([_pattern_meanings(c, centres).mean(axis=0) for c in categories]))
-
-
-def _pattern_meanings(category: Category, centres: Centres) -> Floats:
-    ids = centres.patterns.tolist()
-    return centres.meanings[[ids.index(pattern.id) for pattern in category.sub_flags]]
 
 
 def _reshaped(category: Category) -> None:

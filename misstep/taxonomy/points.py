@@ -1,5 +1,6 @@
-"""Distinct explanations, and their vectors."""
+"""Distinct explanations, with their embeddings and features."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from misstep.schema.arrays import Bools, Floats, Ints, Words
+from misstep.schema.rows import FIELDS
 
 # Rows that agree on these are labelled alike.
 KEY = ("explanation", "family")
@@ -14,35 +16,21 @@ KEY = ("explanation", "family")
 
 @dataclass(frozen=True)
 class Points:
-    rows: pl.DataFrame  # from `distinct_rows`
-    meanings: Floats  # the encoder's vectors
-    vectors: Floats  # the view's
+    rows: pl.DataFrame  # from `distinct_rows`, with their `evidence`
+    embeddings: Floats
+    features: Floats
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @property
-    def track_names(self) -> Words:
-        """The family that the input gave each row, or ""."""
+    def tracks(self) -> Words:
+        """The family that the input gave each row, or "". No cluster spans two."""
         return self.rows["family"].fill_null("").to_numpy().astype(np.str_)
-
-    def tracks(self) -> list[Bools]:
-        """The rows of each track, which are clustered apart."""
-        names = self.track_names
-        return [names == name for name in np.unique(names)]
-
-    def tracks_of(self, groups: Ints) -> Words:
-        """The track of each group. No group spans two."""
-        return self.track_names[np.unique(groups, return_index=True)[1]]
-
-    def nearest(self, directions: Floats, tracks: Words) -> tuple[Ints, Ints]:
-        """The directions that some point of their track is nearest to, and each point's own."""
-        scores = np.where(self.track_names[:, None] == tracks, self.vectors @ directions.T, -9)
-        return np.unique(scores.argmax(axis=1), return_inverse=True)
 
     def take(self, which: Ints | Bools) -> "Points":
         at = np.arange(len(self))[which]
-        return Points(self.rows[at], self.meanings[at], self.vectors[at])
+        return Points(self.rows[at], self.embeddings[at], self.features[at])
 
 
 def distinct_rows(fields: pl.DataFrame) -> pl.DataFrame:
@@ -54,6 +42,11 @@ def distinct_rows(fields: pl.DataFrame) -> pl.DataFrame:
     )
     hashes = [crc32(text.encode()) for text in rows["explanation"]]
     return rows.sort(pl.Series(hashes, dtype=pl.UInt32), *KEY)
+
+
+def text_rows(texts: Iterable[str]) -> pl.DataFrame:
+    """Distinct rows that are bare explanations."""
+    return distinct_rows(pl.DataFrame([{"explanation": text} for text in texts], FIELDS))
 
 
 def spread(fields: pl.DataFrame, rows: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:

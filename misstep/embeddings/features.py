@@ -1,0 +1,60 @@
+"""A row's features: the embedding of its evidence, beside the corpus's own words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from misstep.embeddings.encoder import Encoder
+from misstep.embeddings.evidence import Boilerplate
+from misstep.embeddings.lexicon import fit_lexicon, weighted_words
+from misstep.embeddings.student import Student, no_student
+from misstep.embeddings.terms import TermWeights
+from misstep.schema.arrays import Floats, unit
+
+# The mean cosine of a row to the encoder's nearest class, at which embeddings and words count
+# alike. On text unlike its training text the encoder is less sure, and words count for more.
+USUAL_CERTAINTY = 0.52
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    """Frozen at discovery, so a row's features depend on that row alone."""
+
+    boilerplate: Boilerplate
+    lexicon: TermWeights
+    embedding_weight: float
+    mean: Floats
+    student: Student
+
+    def features(self, embeddings: Floats, evidence: pl.Series) -> Floats:
+        words = self.lexicon.project(weighted_words(evidence), len(evidence))
+        return unit(_joined(self.embedding_weight * embeddings, words) - self.mean)
+
+
+def fit_space(
+    rows: pl.DataFrame,
+    embeddings: Floats,
+    encoder: Encoder,
+    boilerplate: Boilerplate,
+    multilingual: bool,
+) -> FeatureSpace:
+    """`rows` have `evidence` and `step`."""
+    words = weighted_words(rows["evidence"])
+    # Where there are several languages, words would only tell the languages apart.
+    lexicon = fit_lexicon(words.clear() if multilingual else words, rows["step"])
+    weight = embedding_weight(embeddings, encoder)
+    mean = _joined(weight * embeddings, lexicon.project(words, len(rows))).mean(axis=0)
+    student = no_student(embeddings.shape[1])
+    return FeatureSpace(boilerplate, lexicon, weight, mean, student)
+
+
+def embedding_weight(embeddings: Floats, encoder: Encoder) -> float:
+    if not (classes := encoder.classes):
+        return 1.0
+    certainty = (embeddings @ np.stack(list(classes.values())).T).max(axis=1).mean()
+    return float(certainty / USUAL_CERTAINTY) ** 2
+
+
+def _joined(embeddings: Floats, words: Floats) -> Floats:
+    return np.hstack([embeddings, unit(words)])

@@ -1,0 +1,1 @@
+"""Which rows describe the same kind of mistake."""

@@ -1,0 +1,1 @@
+"""The classifier, and the labels that people set."""

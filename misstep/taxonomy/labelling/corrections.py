@@ -1,0 +1,27 @@
+"""Labels that people set. They hold for every row with the same explanation, now or later."""
+
+import polars as pl
+
+from misstep.taxonomy.labelling.classifier import Owners, owner_table
+
+# A correction names a cluster, so it follows merges and splits. Null means "fits nothing".
+NO_CORRECTIONS = pl.DataFrame(schema={"explanation": pl.String, "cluster": pl.String})
+
+
+def corrected(
+    fields: pl.DataFrame, labels: pl.DataFrame, corrections: pl.DataFrame, owners: Owners
+) -> pl.DataFrame:
+    if corrections.is_empty():
+        return labels
+    assigned = pl.col("cluster").is_not_null()
+    given = corrections.join(owner_table(owners), "cluster", "left").with_columns(
+        confidence=pl.when(assigned).then(1.0),
+        runner_up=pl.lit(None, pl.String),
+        second_category=pl.lit(None, pl.String),
+        unassigned_reason=pl.when(~assigned).then(pl.lit("fits_nothing")),
+        is_set=True,
+    )
+    found = fields.select("explanation").join(given, "explanation", "left", maintain_order="left")
+    is_set = found["is_set"].fill_null(False) & fields["left_out"].is_null()
+    changed = found.drop("explanation", "is_set")
+    return labels.with_columns(column.zip_with(is_set, labels[column.name]) for column in changed)

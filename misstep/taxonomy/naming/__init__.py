@@ -1,0 +1,1 @@
+"""Names, definitions, families and keywords for clusters."""
