@@ -32,6 +32,7 @@ def labelled(categories: list[str | None], **columns: object) -> Labelled:
         "explanation": pl.format("Remark {} on what went wrong in this step of the trace.", number),
         "family": slot.mod(2).replace_strict(dict(enumerate(FAMILY_NAMES)), default=None),
         "pattern": pl.format("{}_{}", category, number % 2),
+        "cluster": pl.format("{}_{}", category, number % 2),
         "confidence": pl.when(category.is_not_null()).then(pl.Series(noise[0])),
         "runner_up": pl.when(category.is_not_null()).then(category.shift()),
         "unassigned_reason": pl.when(category.is_null()).then(pl.lit("fits_nothing")),

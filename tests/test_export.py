@@ -48,7 +48,9 @@ def test_the_guide_and_the_prompt_cover_every_category(exported, example_result)
 def test_labels_are_those_of_the_parquet_file(exported, example_folder):
     labels = pl.read_parquet(example_folder / "labels.parquet")
     assert pl.read_ndjson(exported / "labels.jsonl", schema=labels.schema).equals(labels)
-    assert pl.read_csv(exported / "labels.csv", schema=labels.schema).equals(labels)
+    sheet = pl.read_csv(exported / "labels.csv", schema={**labels.schema, "categories": pl.String})
+    listed = pl.col("categories").str.json_decode(labels.schema["categories"])
+    assert sheet.with_columns(listed).equals(labels)
 
 
 def test_no_cell_of_the_csv_is_a_formula():

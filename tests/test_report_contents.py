@@ -78,6 +78,34 @@ def test_every_row_is_counted_once():
     assert set(tables["unassigned"]["reason"]) == {"faithful", "fits_nothing"}
 
 
+def test_a_second_fault_is_counted_beside_the_shares_and_not_in_them():
+    report = report_of(labelled(["a"] * 3 + ["b"], second_category=["b", "b", None, None]))
+    table = report.tables["categories"]
+    assert table["category", "share", "as_second"].rows() == [("a", 0.75, 0), ("b", 0.25, 2)]
+    assert report.findings[-1] == (
+        "2 rows also state a second fault. Shares count each row once, under its first category."
+    )
+
+
+@pytest.mark.parametrize(
+    ("patterns", "tiles"), [([None] * 4, [4, 4]), (["a_0", None, None, None], [4, 4, 1])]
+)
+def test_patterns_may_cover_part_of_a_category_or_none_of_it(patterns, tiles):
+    report = report_of(labelled(["a"] * 4, pattern=patterns))
+    assert list(report.figures["treemap"].data[0].values) == tiles
+    assert ("3 rows are in no pattern" in report.html()) == any(patterns)
+
+
+@pytest.mark.parametrize(("weak", "bands"), [("a", 2), ("ab", 1)])
+def test_families_do_not_lead_where_most_categories_suit_neither(weak, bands):
+    rows = labelled(["a", "b", "c"])
+    taxonomy = taxonomy_of(rows, **{id_: {"weak_family_fit": True} for id_ in weak})
+    report = build_report(taxonomy, rows, ReportOptions())
+    overview = report.html().partition('<section id="overview">')[2].partition("</section>")[0]
+    assert ("Inference" in overview) == (bands == 2)
+    assert len(report.figures["treemap"].data) == bands
+
+
 def test_root_causes_make_the_headline():
     report = report_of(labelled(["carried_forward"] * 6 + ["slip"] * 3 + ["guess"]))
     assert "root cause is “Slip”: 30%" in report.findings[0]
@@ -199,22 +227,33 @@ def test_over_time_has_the_drift_the_new_categories_and_the_versions():
 
 def test_without_texts_nothing_from_the_rows_is_left():
     texts = {
-        name: [f"secret {name} {n}" for n in range(40)] for name in ("explanation", "step", "id")
+        name: [f"secret {name} {n}" for n in range(40)]
+        for name in ("explanation", "evidence", "step", "id")
     }
+    texts["second_category"] = ["slip_secret", "secret_words", None, None] * 10
     rows = labelled(["secret_words", "slip_secret", "slip", None] * 10, **texts)
     taxonomy = taxonomy_of(
         rows,
-        secret_words={"named_by": "phrases", "catalogue_kind": None, "definition": "As “secret”."},
+        secret_words={
+            "named_by": "phrases",
+            "catalogue_kind": None,
+            "definition": "As in secret.",
+            "from_rows": ["id", "name", "definition"],
+        },
         slip_secret={
             "name": "Slip: secret",
             "catalogue_kind": "slip",
-            "definition": "A sum is wrong. These explanations say “secret”.",
+            "definition": "A sum is wrong.",
+            "from_rows": ["id", "name"],
         },
     )
     for category in taxonomy.categories:
         category.keywords = category.examples = ["secret"]
         category.sub_flags[0].name = "secret"
-        category.annotator_question = "Does it say “secret”?"
+        category.reword(True, annotator_question="Does it say secret?")
+    waiting = taxonomy.categories[0].model_copy(update={"id": "new_secret", "colour": 9})
+    taxonomy.pending = [Proposal(category=waiting, family="inference", centres="0" * 32 + ".npz")]
+    taxonomy.made.warnings = ["The LLM did not name 'secret'."]
     change = Change(version=2, date=datetime.date(2026, 1, 1), action="grow", summary="secret")
     taxonomy.history = [change, change]
     options = ReportOptions(by=["explanation", "id"], texts=False)

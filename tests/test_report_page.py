@@ -170,6 +170,34 @@ def test_the_map_shows_a_hovered_row_and_lists_a_clicked_or_lassoed_one(show):
     expect(page.locator("#picked li p")).to_have_text(rows.fields["explanation"][:3].to_list())
 
 
+def test_a_long_critique_leads_with_its_evidence_which_is_marked_in_it(show):
+    faults = ["The total is miscalculated", "It also invents a source!"]
+    praise = "The response is clear and well laid out. "
+    long = f"{praise * 9}\n{faults[0]}\n{praise}{faults[1]} {praise}"
+    texts = [long, f"{praise}{faults[1]}", praise * 60 + faults[1], faults[1]]
+    evidence = [" ".join(faults), *[faults[1]] * 3]
+    labels = {"second_category": ["b", None, None, None], "x": [0, 3, 6, 9], "y": [0, 3, 6, 9]}
+    report = report_of(labelled(list("abcd"), explanation=texts, evidence=evidence, **labels))
+    assert report.figures["map"].data[0].hovertext == (evidence[0],)
+    page = show(report)
+    expect(page.locator(".headlines blockquote").first).to_have_text(f"For example {evidence[0]}")
+    expect(page.locator("#category-a blockquote")).to_have_text(re.compile(f"^{evidence[0]}"))
+    expect(page.locator("#category-a mark")).to_have_text(faults)
+    for place, (lead, marks) in enumerate(
+        [(evidence[0], faults), (texts[1], faults[1:]), (faults[1], []), (faults[1], [])]
+    ):
+        row = page.locator("#list li").nth(place)
+        expect(row.locator("p:visible")).to_have_text(lead)
+        expect(row.locator("mark")).to_have_text(marks)
+    assert [row["evidence"] for row in downloaded(page)] == evidence
+    drawn(page, "#map-chart")
+    point_at(page, page.locator(MAP_POINTS).first)
+    expect(page.locator("#tooltip p")).to_have_text(evidence[0])
+    page.click('.pair [data-second_category="b"]')
+    expect(page.locator("#count")).to_have_text("1 row · B, as a second fault")
+    expect(page.locator("#list .second")).to_have_text("Also: B")
+
+
 def test_a_filter_dims_the_other_points_of_the_map(show, rich):
     page = show(rich)
     drawn(page, "#map-chart")

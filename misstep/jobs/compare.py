@@ -2,7 +2,7 @@
 
 import logging
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from misstep.reports.compare import summary
 from misstep.reports.compare.changes import case_table, find_changes
 from misstep.reports.compare.model import Changes
 from misstep.reports.compare.page import render_comparison
+from misstep.reports.redaction import unquoted, unquoted_labels
 from misstep.schema.errors import MisstepError, TooFewRowsError
 from misstep.schema.rows import LABELS, Columns, Corpus, Labelled
 from misstep.stats.matching import RUNS, match_runs
@@ -95,6 +96,7 @@ def compare(
         check_free(folder, FILES, overwrite)
 
     notes: list[str] = []
+    texts = True
     paths = [folder / name for name in FILES] if folder else []
     try:
         if taxonomy is None:
@@ -114,15 +116,20 @@ def compare(
         results = [label(source, taxonomy, **reading) for source in (before, after)]
         used, runs = results[0].taxonomy, [result.rows for result in results]
         notes += [note for result in results for note in result.notes]
+        if not (texts := results[0].options.texts):
+            runs = [replace(run, labels=unquoted_labels(run.labels, used)) for run in runs]
+            used = unquoted(used)
 
     log.info("Comparing")
     matched = match_runs(runs[0], runs[1], paired)
     cases = case_table(matched)
-    changes = find_changes(matched, cases, used, _names(before, after))
+    changes = find_changes(matched, cases, used, _names(before, after), texts)
+    if not texts:  # a case's id may be its question
+        cases = cases.with_columns(pl.col("case").rank("dense").cast(pl.String))
     comparison = Comparison(changes, cases, tuple(paths), tuple(dict.fromkeys(notes)))
     if folder:
-        texts = (comparison.html(), comparison.json() + "\n", comparison.markdown())
-        contents: list[Content] = [*map(str.encode, texts), cases]
+        pages = (comparison.html(), comparison.json() + "\n", comparison.markdown())
+        contents: list[Content] = [*map(str.encode, pages), cases]
         for name, content in zip(FILES, contents, strict=True):
             replace_file(folder / name, content)
     return comparison

@@ -14,6 +14,7 @@ from misstep.corpus.tables import cell_text
 from misstep.judges.prompts import question_about
 from misstep.judges.rubric import Choice
 from misstep.reports.guide import annotation_guide
+from misstep.reports.redaction import shareable
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import FAMILY_NAMES, Family, Taxonomy
@@ -94,13 +95,14 @@ def _regression_files(target: Path) -> list[str]:
 def _contents(home: Path, formats: Sequence[str]) -> dict[str, bytes | None]:
     """All from one reading of taxonomy.json, so the files agree while a writer is at work."""
     taxonomy = open_taxonomy(home)
+    shown = shareable(taxonomy)
     files: dict[str, bytes | None] = {}
     if "grace" in formats:
-        files |= {f"taxonomy_{family.id}.json": _track(family) for family in taxonomy.families}
+        files |= {f"taxonomy_{family.id}.json": _track(family) for family in shown.families}
     if "guide" in formats:
         files["annotation_guide.md"] = annotation_guide(taxonomy).encode()
     if "prompt" in formats:
-        files["judge_prompt.txt"] = _judge_prompt(taxonomy).encode()
+        files["judge_prompt.txt"] = _judge_prompt(shown).encode()
     writers = {name: w for name, w in (("csv", as_csv), ("jsonl", _as_lines)) if name in formats}
     if writers or "regression" in formats:
         labels = labels_table(rows := load_rows(home, taxonomy))

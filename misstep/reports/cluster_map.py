@@ -20,6 +20,7 @@ from misstep.reports.style import (
     marker,
     slot_of,
 )
+from misstep.reports.words import GIST
 from misstep.schema.taxonomy import FAMILY_NAMES
 
 MOST_POINTS = 4_000  # drawn as SVG, which needs no graphics card and stays quick up to here
@@ -100,7 +101,7 @@ def _traces(study: Study, points: pl.DataFrame, column: str, hover: bool) -> lis
             "marker": marker(slot, size) | {"opacity": 0.75},
             "unselected": {"marker": {"opacity": 0.1}},
             **(
-                {"hovertext": [label(text or name, 60, 6) for text in rows["explanation"]]}
+                {"hovertext": [label(text or name, 60, 6) for (text,) in rows.select(GIST).rows()]}
                 if hover
                 else {"hoverinfo": "none"}
             ),

@@ -39,8 +39,7 @@ def table_figures(study: Study, tables: dict[str, pl.DataFrame]) -> dict[str, Fi
     if study.assigned.is_empty():
         return {}
     figures = {"shares": charts.share_bars(study, tables["categories"].filter(pl.col("count") > 0))}
-    if "patterns" in tables:
-        figures["treemap"] = treemap(study, tables["categories"], tables["patterns"])
+    figures["treemap"] = treemap(study, tables["categories"], tables.get("patterns"))
     figures |= {v.name: charts.comparison_bars(study, v.table) for v in comparison_views(tables)}
     if "positions" in tables:
         figures["positions"] = charts.position_bars(study, tables["positions"])

@@ -48,16 +48,13 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
             f"{percent(carried)} of the errors only carry an earlier step's mistake forward, "
             "so they are listed last."
         )
-    sizes = {
-        family: int(categories.filter(family=family)["count"].sum()) for family in FAMILY_NAMES
-    }
-    families = [
-        f"{'All' if size == errors else percent(size / errors)} are {FAMILY_NAMES[family]} "
-        f"errors ({FAMILY_MEANINGS[family]})"
-        for family, size in sorted(sizes.items(), key=lambda item: -item[1])
-        if size
-    ]
-    found.append("; ".join(families) + ".")
+    if study.families_fit:
+        found.append(_families(categories, errors))
+    if seconds := int(categories["as_second"].sum()):
+        found.append(
+            f"{counted(seconds, 'row also states', 'rows also state')} a second fault. "
+            "Shares count each row once, under its first category."
+        )
     if "comparisons" in tables:
         found += _differences(study, tables["comparisons"])
     if "answers" in tables:
@@ -71,6 +68,19 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
             f"{percent(misfits / (errors + misfits))} of those that describe a mistake."
         )
     return found + failures
+
+
+def _families(categories: pl.DataFrame, errors: int) -> str:
+    sizes = {
+        family: int(categories.filter(family=family)["count"].sum()) for family in FAMILY_NAMES
+    }
+    families = [
+        f"{'All' if size == errors else percent(size / errors)} are {FAMILY_NAMES[family]} "
+        f"errors ({FAMILY_MEANINGS[family]})"
+        for family, size in sorted(sizes.items(), key=lambda item: -item[1])
+        if size
+    ]
+    return "; ".join(families) + "."
 
 
 def disputed_sentence(rows: int) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from misstep.reports.redaction import unquoted
+from misstep.reports.redaction import shareable
 from misstep.reports.words import FAMILY_MEANINGS
 from misstep.schema.taxonomy import Category, Taxonomy
 
@@ -15,8 +15,7 @@ INTRODUCTION = """\
 
 
 def annotation_guide(taxonomy: Taxonomy) -> str:
-    if not taxonomy.made.settings.report.texts:
-        taxonomy = unquoted(taxonomy)
+    taxonomy = shareable(taxonomy)
     blocks = [
         "# Annotation guide",
         f"Taxonomy {_plain(taxonomy.taxonomy_id)}, version {taxonomy.version}.",

@@ -4,14 +4,14 @@ import polars as pl
 
 from misstep.reports import counts
 from misstep.reports.study import Study, is_carried_forward
-from misstep.reports.words import NOT_GIVEN, reasons_for
+from misstep.reports.words import GIST, NOT_GIVEN, reasons_for
 
 TYPICAL, BORDERLINE = 3, 2
 READABLE_CHARS = (40, 360)  # an example this long says something and is read at a glance
 
 
 def category_table(study: Study) -> pl.DataFrame:
-    """Shares are of the rows that have a category."""
+    """Shares are of the rows that have a category, each counted once, under its first."""
     ids, categories = list(study.categories), study.categories.values()
     described = pl.DataFrame(
         {
@@ -34,9 +34,10 @@ def category_table(study: Study) -> pl.DataFrame:
         .unique("category", keep="last")
         .drop("doubt")
     )
-    for extra in (distinct, rivals):
+    seconds = study.assigned.group_by(category="second_category").agg(as_second=pl.len())
+    for extra in (distinct, seconds, rivals):
         described = described.join(extra, on="category", how="left", maintain_order="left")
-    return described.with_columns(pl.col("distinct_texts").fill_null(0))
+    return described.with_columns(pl.col("distinct_texts", "as_second").fill_null(0))
 
 
 def pattern_table(study: Study) -> pl.DataFrame:
@@ -92,7 +93,7 @@ def example_table(study: Study) -> pl.DataFrame:
         "cluster",
         "text",
         "confidence",
-        readable=pl.col("explanation").str.len_bytes().is_between(*READABLE_CHARS),
+        readable=GIST.str.len_bytes().is_between(*READABLE_CHARS),
         score=pl.col("confidence") * pl.col("fit").fill_null(1),
     )
 
@@ -116,5 +117,7 @@ def example_table(study: Study) -> pl.DataFrame:
         rows.select("row", kind=pl.lit(kind))
         for kind, rows in (("typical", typical), ("borderline", borderline))
     )
-    shown = study.rows["category", "explanation", "evidence", "step", "confidence", "runner_up"]
+    shown = study.rows.select(
+        "category", "second_category", "explanation", "evidence", "step", "confidence", "runner_up"
+    )
     return picks.hstack(shown[picks["row"] - 1])

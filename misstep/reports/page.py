@@ -25,7 +25,7 @@ from misstep.schema.taxonomy import FAMILY_NAMES, SHAKY
 MOST_DATA_BYTES, LEAST_ROW_BYTES = 8_800_000, 1_000_000
 MOST_DISPUTED = 10
 GLANCE = 200  # characters
-SCRIPTS = ("data.js", "fit.js", "charts.js", "csv.js", "rows.js")
+SCRIPTS = ("data.js", "evidence.js", "fit.js", "charts.js", "csv.js", "rows.js")
 LISTED = ("categories", "patterns", "unassigned", "grader_errors", "examples")
 
 
@@ -48,6 +48,7 @@ def render_page(
     figures = charts | maps
     names = {
         "category": study.names,
+        "second_category": {id_: f"{name}, as a second fault" for id_, name in study.names.items()},
         "pattern": {p.id: p.name for c in study.categories.values() for p in c.sub_flags},
         "family": FAMILY_NAMES,
         "unassigned_reason": words.reasons_for(study.unit),
@@ -110,7 +111,7 @@ def _headlines(tables: dict[str, pl.DataFrame]) -> list[dict[str, Any]]:
     examples = tables.get("examples", pl.DataFrame()).to_dicts()
     for row in top:
         own = (e for e in examples if (e["category"], e["kind"]) == (row["category"], "typical"))
-        texts = (example["explanation"] for example in own)
+        texts = (example["evidence"] or example["explanation"] for example in own)
         row["example"] = min(texts, key=lambda text: max(len(text), GLANCE), default=None)
     return top
 

@@ -11,55 +11,80 @@ HIDDEN = "Left out, as it quotes the rows."
 
 
 def without_texts(study: Study) -> Study:
-    taxonomy = unquoted(study.taxonomy)
-    pairs = {
-        old.id: (old, new)
-        for before, after in zip(study.taxonomy.families, taxonomy.families, strict=True)
-        for old, new in zip(before.categories, after.categories, strict=True)
-    }
-    ids = {id_: new.id for id_, (_, new) in pairs.items()}
+    taxonomy, ids = unquoted(study.taxonomy), shown_ids(study.taxonomy)
+    shown = {category.id: category for category in taxonomy.categories}
     patterns = {
         one.id: other.id
-        for old, new in pairs.values()
-        for one, other in zip(old.sub_flags, new.sub_flags, strict=True)
+        for old in study.taxonomy.categories
+        for one, other in zip(old.sub_flags, shown[ids[old.id]].sub_flags, strict=True)
     }
-    categories = pl.col("category", "runner_up", "second_category")
-    rows = study.rows.with_columns(
-        *(pl.lit(None, pl.String).alias(name) for name in (*TEXT_FIELDS, "evidence")),
-        categories.replace_strict(ids, default=None, return_dtype=pl.String),
+    rows = unquoted_labels(study.rows, study.taxonomy).with_columns(
+        *(pl.lit(None, pl.String).alias(name) for name in TEXT_FIELDS),
         pl.col("pattern").replace_strict(patterns, default=None, return_dtype=pl.String),
-        pl.col("cluster").rank("dense"),
     )
     return replace(
         study,
         taxonomy=taxonomy,
         rows=rows,
         assigned=rows.drop_nulls("category"),
-        categories={ids[id_]: pairs[id_][1] for id_ in study.categories},
+        categories={ids[id_]: shown[ids[id_]] for id_ in study.categories},
     )
 
 
+def unquoted_labels(labels: pl.DataFrame, taxonomy: Taxonomy) -> pl.DataFrame:
+    """With the categories' ids of the `unquoted` taxonomy, and no evidence."""
+    categories = pl.col("category", "runner_up", "second_category")
+    return labels.with_columns(
+        categories.replace_strict(shown_ids(taxonomy), default=None, return_dtype=pl.String),
+        pl.col("cluster").rank("dense"),
+        evidence=pl.lit(None, pl.String),
+    )
+
+
+def shareable(taxonomy: Taxonomy) -> Taxonomy:
+    """The taxonomy as its folder's setting lets others see it."""
+    return taxonomy if taxonomy.made.settings.report.texts else unquoted(taxonomy)
+
+
 def unquoted(taxonomy: Taxonomy) -> Taxonomy:
-    ranks = {category.id: rank for rank, category in enumerate(taxonomy.categories, 1)}
-    families = [
-        family.model_copy(
-            update={"categories": [_unquoted(c, ranks[c.id]) for c in family.categories]}
-        )
-        for family in taxonomy.families
-    ]
-    return taxonomy.model_copy(update={"families": families})
+    """Summaries and warnings name categories as they were then called, so they go too."""
+    ids, taxonomy = shown_ids(taxonomy), taxonomy.model_copy(deep=True)
+    for family in taxonomy.families:
+        family.categories = [_unquoted(c, ids[c.id]) for c in family.categories]
+    for proposal in taxonomy.pending:
+        proposal.category = _unquoted(proposal.category, ids[proposal.category.id])
+    for change in taxonomy.history:
+        change.summary = change.action.capitalize()
+        change.categories = [ids[id_] for id_ in change.categories if id_ in ids]
+    taxonomy.retired, taxonomy.made.warnings = [], []
+    return taxonomy
 
 
-def _unquoted(category: Category, rank: int) -> Category:
+def shown_ids(taxonomy: Taxonomy) -> dict[str, str]:
+    """Each category's id, or a stand-in for one that was made of the rows' words."""
+    ids = {category.id: category.id for category in taxonomy.every_category}
+    for category in (c for c in taxonomy.every_category if "id" in c.from_rows):
+        stand_in = f"category_{_number(category)}"
+        while stand_in in ids.values():
+            stand_in += "_"
+        ids[category.id] = stand_in
+    return ids
+
+
+def _number(category: Category) -> int:
+    """Unlike its rank, this is the same in every version and every file."""
+    return category.colour + 1
+
+
+def _unquoted(category: Category, id_: str) -> Category:
     """Keywords, examples and patterns' names may all be words of the rows."""
-    name = f"Category {rank}"
+    name = f"Category {_number(category)}"
     if category.named_by == "catalogue":  # a phrase after the colon sets it apart from a namesake
-        name = f"{category.name.partition(':')[0]} ({rank})"
-    stand_ins = {"id": f"category_{rank}", "name": name}
+        name = f"{category.name.partition(':')[0]} ({_number(category)})"
+    stand_ins = {"id": id_, "name": name}
     hidden: dict[str, object] = {
         field: stand_ins.get(field, HIDDEN) for field in category.from_rows
     }
-    id_ = stand_ins["id"] if "id" in hidden else category.id
     patterns = [
         Pattern(id=f"{id_}_{number}", name=f"Pattern {number}", keywords=[], examples=[])
         for number in range(1, len(category.sub_flags) + 1)

@@ -9,8 +9,15 @@ from misstep.reports.study import Study
 
 MOST_ROWS = 50_000
 FIRST_OF_EACH = 20  # rows of each category that go first, so that no sample loses a small one
-LONGEST = {"explanation": 2_000, "step": 1_000, "id": 200}  # characters
+LONGEST = {"explanation": 2_000, "evidence": 2_000, "step": 1_000, "id": 200}  # characters
 MOST_TEXT_BYTES = 24_000_000
+# Evidence that is the whole explanation is not carried twice.
+OWN_EVIDENCE = (
+    pl.when(pl.col("evidence") == pl.col("explanation"))
+    .then(pl.lit(""))
+    .otherwise("evidence")
+    .alias("evidence")
+)
 
 
 def sampled_rows(study: Study) -> pl.DataFrame:
@@ -30,15 +37,15 @@ def sampled_rows(study: Study) -> pl.DataFrame:
         .alias(name)
         for name, most in LONGEST.items()
     )
-    size = pl.sum_horizontal(pl.col(*LONGEST).str.len_bytes()).cum_sum()
-    return rows.filter(size <= MOST_TEXT_BYTES)
+    sizes = rows.with_columns(OWN_EVIDENCE).select(pl.col(*LONGEST).str.len_bytes())
+    return rows.filter(sizes.sum_horizontal().cum_sum() <= MOST_TEXT_BYTES)
 
 
 def packed_rows(study: Study, rows: pl.DataFrame, room: int) -> tuple[str, int]:
     """The rows' columns as packed JSON, and how many rows fitted in `room` bytes."""
-    columns = rows.select(
-        *("row", *LONGEST, "step_number", "family", "category", "pattern", "runner_up"),
-        *("unassigned_reason", "batch", *study.groupings.values()),
+    columns = rows.with_columns(OWN_EVIDENCE).select(
+        *("row", *LONGEST, "step_number", "family", "category", "second_category", "pattern"),
+        *("runner_up", "unassigned_reason", "batch", *study.groupings.values()),
         pl.col("confidence").round(2),
     )
     while True:

@@ -33,6 +33,12 @@ class Study:
     def names(self) -> dict[str, str]:
         return {id_: category.name for id_, category in self.categories.items()}
 
+    @property
+    def families_fit(self) -> bool:
+        """False where most categories suit neither family, as faults of prose style do."""
+        present = [self.categories[id_] for id_ in self.assigned["category"].unique()]
+        return 2 * sum(category.weak_family_fit for category in present) <= len(present)
+
 
 def is_carried_forward(category: Category) -> bool:
     """Such an error is some earlier mistake's echo, and no root cause."""

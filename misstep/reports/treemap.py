@@ -11,6 +11,7 @@ from misstep.schema.taxonomy import FAMILY_NAMES
 
 HEIGHT, HEADING_HEIGHT, LEAST_AREA = 560, 24, 280_000  # in pixels
 LEAST_WIDTH, LEAST_HEIGHT = 0.25, 0.16  # of a family, as parts of the figure's
+ALL = "all"  # in place of the families, where they do not fit
 
 
 class Tile(NamedTuple):
@@ -23,8 +24,13 @@ class Tile(NamedTuple):
     def id(self) -> str:
         return "/".join(self.path)
 
+    @property
+    def filters(self) -> dict[str, str]:
+        filters = dict(zip(("family", "category", "pattern"), self.path, strict=False))
+        return {name: id_ for name, id_ in filters.items() if (name, id_) != ("family", ALL)}
 
-def treemap(study: Study, categories: pl.DataFrame, patterns: pl.DataFrame) -> Figure:
+
+def treemap(study: Study, categories: pl.DataFrame, patterns: pl.DataFrame | None) -> Figure:
     """Each family is a band. A small one gets shorter, since a sliver holds no names."""
     total, tiles = len(study.assigned), _tiles(study, categories, patterns)
     traces, top = [], 1.0
@@ -73,22 +79,24 @@ def _trace(tiles: list[Tile], total: int) -> dict[str, Any]:
             f"<b>{label(name)}</b><br>" + label(f"{rows:,} of {total:,}: {percent(rows / total)}")
             for _, name, rows, _ in tiles
         ],
-        "customdata": [
-            dict(zip(("family", "category", "pattern"), tile.path, strict=False)) for tile in tiles
-        ],
+        "customdata": [tile.filters for tile in tiles],
     }
 
 
-def _tiles(study: Study, categories: pl.DataFrame, patterns: pl.DataFrame) -> list[Tile]:
-    """The largest first, which packs them best."""
+def _tiles(study: Study, categories: pl.DataFrame, patterns: pl.DataFrame | None) -> list[Tile]:
+    """The largest first, which packs them best. Rows in no pattern leave their category bare."""
+    families = {**FAMILY_NAMES, ALL: "All labelled errors"}
+    if not study.families_fit:
+        categories = categories.with_columns(family=pl.lit(ALL))
     tiles = [
         Tile((family,), name, int(categories.filter(family=family)["count"].sum()), GRID)
-        for family, name in FAMILY_NAMES.items()
+        for family, name in families.items()
     ]
     for row in categories.to_dicts():
         path, colour = (row["family"], row["category"]), colour_of(study, row["category"])
         name = row["name"] + " (not a root cause)" * row["carried_forward"]
         tiles.append(Tile(path, name, row["count"], colour))
-        own = patterns.filter(category=row["category"])["pattern", "name", "count"].rows()
-        tiles += [Tile((*path, id_), name, rows, tint(colour, 0.25)) for id_, name, rows in own]
+        if patterns is not None:
+            own = patterns.filter(category=row["category"])["pattern", "name", "count"].rows()
+            tiles += [Tile((*path, id_), name, rows, tint(colour, 0.25)) for id_, name, rows in own]
     return sorted((tile for tile in tiles if tile.rows), key=lambda tile: -tile.rows)

@@ -8,6 +8,8 @@ NOT_GIVEN = "(not given)"
 OTHER = "(other)"
 NO_CATEGORY = "(no category)"
 ANY_MISTAKE = "(any mistake)"
+# What stands for a row where there is little room. Labels of format 1 have no evidence.
+GIST = pl.coalesce("evidence", "explanation")
 FAMILY_MEANINGS = {
     "inference": "the premises are right, and the reasoning from them is not",
     "grounding": "a claim is untrue to the context or to the world",

@@ -5,6 +5,7 @@ const $$ = (selector) => [...document.querySelectorAll(selector)];
 const { figures, names, colours, groupings, standIns, lastStep, isSample } = await unpack("#packed-data");
 const rows = await unpack("#packed-rows"); // one array for each column
 rows.position = rows.step_number.map((step) => (step === null ? null : String(Math.min(step, lastStep))));
+rows.evidence = rows.evidence.map((text, place) => (text === "" ? rows.explanation[place] : text));
 
 const nameOf = (column, value) =>
   Object.hasOwn(names[column] ?? {}, value) ? names[column][value] : value;

@@ -1,5 +1,6 @@
 // The selection, and its list. Users' text reaches the page only as text nodes, never as markup.
 const PAGE_ROWS = 25;
+const SHORT = 300; // characters; a longer explanation is folded away beneath its evidence
 const TITLES = {
   category: "Category", pattern: "Pattern", family: "Family", ...groupings,
   batch: "Batch", position: "Step", unassigned_reason: "No category because",
@@ -21,7 +22,7 @@ const counted = (number) => `${number.toLocaleString("en")} ${number === 1 ? "ro
 const searchText = () => $("#search")?.value.trim() ?? "";
 const isFiltered = () => Boolean(lassoed || searchText() || Object.keys(filters).length);
 
-function describe(place, longest = Infinity) {
+function describe(place, longest) {
   const category = rows.category[place];
   const swatch = element("span", "swatch");
   swatch.style.background = colours[category ?? standIns.noCategory];
@@ -33,11 +34,20 @@ function describe(place, longest = Infinity) {
   ];
   const name = element("b", "", nameOf("category", category) ?? "No category");
   const aside = element("span", "aside", details.filter(Boolean).join(" · "));
+  const second = rows.second_category[place];
+  const also = second && element("span", "aside second", `Also: ${nameOf("category", second)}`);
+  return [element("div", "", swatch, name, also, aside), quoted(place, longest)];
+}
+
+// With a `longest`, there is room for the evidence alone.
+function quoted(place, longest) {
   const text = rows.explanation[place] ?? "";
-  return [
-    element("div", "", swatch, name, aside),
-    element("p", "", text.length > longest ? `${text.slice(0, longest)}…` : text),
-  ];
+  const evidence = rows.evidence[place] ?? text;
+  if (longest) return element("p", "", evidence.length > longest ? `${evidence.slice(0, longest)}…` : evidence);
+  const whole = element("p", "", ...marked(text, evidence));
+  if (text.length <= SHORT || evidence === text) return whole;
+  const folded = element("details", "whole", element("summary", "", "The whole explanation"), whole);
+  return element("div", "", element("p", "", evidence), folded);
 }
 
 function listMore() {
@@ -53,7 +63,7 @@ function findMatches() {
   const words = searchText().toLowerCase().split(/\s+/).filter(Boolean);
   if (words.length) {
     searchable ??= rows.row.map((_, place) =>
-      [rows.explanation[place], rows.step[place], rows.id[place]].join("\n").toLowerCase());
+      [rows.explanation[place], rows.evidence[place], rows.step[place], rows.id[place]].join("\n").toLowerCase());
   }
   const wanted = Object.entries(filters);
   return everyRow.filter((place) =>
@@ -118,7 +128,7 @@ for (const link of $$('a[href^="#category-"]')) {
 if ($("#rows")) {
   ["category", "family", ...Object.keys(groupings), "batch", "position", "unassigned_reason"].forEach(addFilter);
   let origin; // where the keyboard goes back to when the bar of the selection closes
-  for (const button of $$("[data-category], [data-batch], [data-unassigned_reason]")) {
+  for (const button of $$("[data-category], [data-second_category], [data-batch], [data-unassigned_reason]")) {
     button.onclick = () => {
       origin = button;
       select(button.dataset);

@@ -51,6 +51,7 @@ def find_changes(
     cases: pl.DataFrame,
     taxonomy: Taxonomy | None,
     names: Sequence[str],
+    with_examples: bool = True,
 ) -> Changes:
     """`cases` is the `case_table`, and `names` are those of the two runs."""
     known = taxonomy.categories if taxonomy else []
@@ -68,7 +69,7 @@ def find_changes(
         )
         for kind in described
     )
-    if not taxonomy or taxonomy.made.settings.report.texts:
+    if with_examples:
         for shift in (
             *categories,
             uncategorised if set(cases["category"]) - {ANY_MISTAKE} else overall,
