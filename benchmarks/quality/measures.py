@@ -1,40 +1,34 @@
 """Scores for one system's labels."""
 
-from itertools import combinations
+from statistics import fmean
 
-import numpy as np
 import polars as pl
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.quality.systems import System
-from misstep.evaluation.agreement import agreement, is_scored
-
-SAMPLE_SHARE = 0.9
+from misstep.evaluation.agreement import agreement, is_scored, numbered
 
 
-def hidden(corpus: pl.DataFrame) -> pl.DataFrame:
-    return corpus.drop("^gold_.*$")
+def ami(categories: pl.Series, corpus: pl.DataFrame, against: str = "gold_category") -> float:
+    return agreement(categories.to_list(), corpus[against].to_list()).ami
 
 
-def corpus_scores(
-    corpus: pl.DataFrame, runs: list[pl.DataFrame], system: System, against: str
-) -> dict[str, float]:
-    """Means over the runs. `against` is the column that the categories are compared with."""
-    gold = corpus[against].to_list()
-    return {
-        "AMI": _mean([agreement(run["category"].to_list(), gold).ami for run in runs]),
-        "categories": _mean([run["category"].drop_nulls().n_unique() for run in runs]),
-        "unassigned": _mean([run["category"].null_count() / len(run) for run in runs]),
-        "pattern purity": _mean([agreement(run["pattern"].to_list(), gold).purity for run in runs]),
-        "seed ARI": _mean([_ari(a["category"], b["category"]) for a, b in combinations(runs, 2)]),
-        "sample ARI": _sample_ari(hidden(corpus), system),
-    }
+def ari(one: pl.Series, other: pl.Series) -> float:
+    return float(adjusted_rand_score(numbered(one.to_list()), numbered(other.to_list())))
+
+
+def count(categories: pl.Series) -> int:
+    return categories.drop_nulls().n_unique()
+
+
+def share(which: pl.Series) -> float:
+    """A null counts as false."""
+    return int(which.sum()) / len(which)
 
 
 def family_accuracy(corpus: pl.DataFrame, labels: pl.DataFrame) -> float:
     """Balanced. An unassigned row counts as wrong."""
     rows = corpus.with_columns(right=labels["family"].eq_missing(corpus["gold_family"]))
-    return _mean(
+    return fmean(
         rows.drop_nulls("gold_family")
         .group_by("gold_family")
         .agg(pl.mean("right"))["right"]
@@ -67,20 +61,3 @@ def rightness(corpus: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
 def _scored(corpus: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
     gold = corpus["gold_category"]
     return labels.with_columns(gold=gold).filter(pl.Series([is_scored(label) for label in gold]))
-
-
-def _sample_ari(rows: pl.DataFrame, system: System) -> float:
-    found = []
-    for seed in (1, 2):
-        part = rows.with_row_index("_row").sample(fraction=SAMPLE_SHARE, seed=seed)
-        found.append(part.select("_row", category=system(part.drop("_row"), 0)["category"]))
-    shared = found[0].join(found[1], "_row")
-    return _ari(shared["category"], shared["category_right"])
-
-
-def _ari(one: pl.Series, other: pl.Series) -> float:
-    return float(adjusted_rand_score(*(s.fill_null("").rank("dense") for s in (one, other))))
-
-
-def _mean(values: list[float]) -> float:
-    return float(np.mean(values)) if values else float("nan")

@@ -1,69 +1,95 @@
-"""The two systems. Each takes rows with no gold columns, and caches its embeddings."""
+"""misstep, less the stages that no figure here depends on, and its peers."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from hashlib import sha256
-from pathlib import Path
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 
 import misstep
-from misstep.jobs.labelling import embed_shard
-from misstep.jobs.runner import Runner
-from misstep.schema.arrays import Floats
+from benchmarks.quality.corpora import hidden
+from misstep.embeddings.encoder import choose_encoder
+from misstep.schema.arrays import Floats, Ints, unit
+from misstep.taxonomy.labelling.texts import points_of
 
-System = Callable[[pl.DataFrame, int], pl.DataFrame]  # rows and a seed in, labels out
+CLUSTERS = 10
+SVD_DIMENSIONS = 64
 
-
-@dataclass
-class Cache:
-    folder: Path
-
-    def embed(self, model: str, texts: list[str], embed: Callable[[list[str]], Floats]) -> Floats:
-        folder = self.folder / sha256(model.encode()).hexdigest()[:16]
-        folder.mkdir(parents=True, exist_ok=True)
-        parts = [pl.read_parquet(path) for path in folder.glob("*.parquet")]
-        seen = set().union(*(part["text"] for part in parts))
-        if new := sorted(set(texts) - seen):
-            parts.append(pl.DataFrame({"text": new, "vector": embed(new)}))
-            parts[-1].write_parquet(folder / f"{len(parts)}.parquet")
-        known = pl.concat(parts).unique("text")
-        found = pl.DataFrame({"text": texts}).join(known, "text", "left", maintain_order="left")
-        return np.array(found["vector"].to_numpy())
+Peer = Callable[[list[str], int], Ints]  # texts and a seed in; clusters out, with -1 for none
 
 
-@dataclass
-class CachingRunner(Runner):
-    cache: Cache
-
-    def map(self, stage: Any, shards: Sequence[Any], *args: Any, **kwargs: Any) -> list[Any]:
-        if stage is not embed_shard:
-            return super().map(stage, shards, *args, **kwargs)
-        return [self.cache.embed(repr(args[0]), pl.concat(shards).to_list(), args[0].embed)]
+def discover(corpus: pl.DataFrame, seed: int) -> misstep.Result:
+    """With real names, families and second categories, but no stabilities."""
+    with patch("misstep.jobs.discovery.stabilities", lambda _, groups, *__: _ones(groups)):
+        return misstep.discover(hidden(corpus), seed=seed)
 
 
-def ours(cache: Cache) -> System:
-    def run(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
-        return misstep.discover(rows, seed=seed, runner=CachingRunner(cache)).labels
+def group(corpus: pl.DataFrame, seed: int) -> misstep.Result:
+    """The same rows together as from `discover`, with no keywords and no second categories."""
+    keywords: defaultdict[int, dict[str, float]] = defaultdict(dict)
+    seconds = pl.DataFrame(schema={"at": pl.UInt32, "second_category": pl.String})
+    with (
+        patch("misstep.taxonomy.categories.topic_words", return_value=(keywords, keywords)),
+        patch("misstep.taxonomy.labelling.texts._second_categories", return_value=seconds),
+    ):
+        return discover(corpus, seed)
 
-    return run
+
+def own_features(corpus: pl.DataFrame, found: misstep.Result, seed: int) -> Ints:
+    return _k_means(points_of(corpus.select("explanation"), found.classifier).features, seed)
 
 
-def stock_bertopic(cache: Cache) -> System:
-    """Its defaults, but for a seed. Topics serve as categories and as patterns."""
+def tf_idf(texts: list[str], seed: int) -> Ints:
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    words = TfidfVectorizer(min_df=2, sublinear_tf=True).fit_transform(texts)
+    svd = TruncatedSVD(SVD_DIMENSIONS, random_state=seed)
+    return _k_means(unit(svd.fit_transform(words)), seed)
+
+
+def minilm(texts: list[str], seed: int) -> Ints:
+    return _k_means(_plain(texts), seed)
+
+
+def evoc(texts: list[str], seed: int) -> Ints:
+    from evoc import EVoC
+
+    layers: list[Ints] = EVoC(random_state=seed).fit(_plain(texts)).cluster_layers_
+    return min(layers, key=lambda layer: abs(int(layer.max()) + 1 - CLUSTERS))
+
+
+def stock_bertopic(texts: list[str], seed: int) -> Ints:
+    """Its defaults, but for a seed. Its default encoder is the same MiniLM."""
     from bertopic import BERTopic
-    from sentence_transformers import SentenceTransformer
 
-    name = "sentence-transformers/all-MiniLM-L6-v2"
-    encoder = SentenceTransformer(name)
+    model = BERTopic()
+    model.umap_model.random_state = seed
+    return np.array(model.fit_transform(texts, _plain(texts))[0])
 
-    def run(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
-        texts, model = rows["explanation"].fill_null("").to_list(), BERTopic(encoder)
-        model.umap_model.random_state = seed
-        topics, _ = model.fit_transform(texts, cache.embed(name, texts, encoder.encode))
-        found = pl.Series([None if topic < 0 else str(topic) for topic in topics], dtype=pl.String)
-        return pl.DataFrame({"category": found, "pattern": found})
 
-    return run
+PEERS: dict[str, Peer] = {
+    "TF-IDF, k-means": tf_idf,
+    "MiniLM, k-means": minilm,
+    "MiniLM, EVoC": evoc,
+    "Stock BERTopic": stock_bertopic,
+}
+
+
+def as_categories(clusters: Ints) -> pl.Series:
+    return pl.Series(clusters).cast(pl.String).replace("-1", None)
+
+
+def _plain(texts: list[str]) -> Floats:
+    return choose_encoder("english").untuned.embed(texts)
+
+
+def _k_means(vectors: Floats, seed: int) -> Ints:
+    from sklearn.cluster import KMeans
+
+    return np.asarray(KMeans(CLUSTERS, n_init=10, random_state=seed).fit_predict(vectors))
+
+
+def _ones(groups: Ints) -> Floats:
+    return np.ones(groups.max() + 1, np.float32)
