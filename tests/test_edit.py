@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from living import cli, copied, kinds, labels_in, whole
 from llm_server import Status, llm_server
+from naming_script import DEFINITION, NAMING, asked, namer_script
 
 import misstep
 from misstep import MisstepError
@@ -147,12 +148,7 @@ def test_an_llm_renames_all_but_what_people_wrote(folder):
     named, defined = largest(folder, 2)
     misstep.edit(folder).rename(named.id, "Mine")
     before = misstep.edit(folder).redefine(defined.id, "My words.").taxonomy
-
-    def reply(_):
-        wording = dict.fromkeys(("definition", "annotator_question"), "The model's words.")
-        return {"name": f"Name {len(server.requests)}", "family": "inference", **wording}
-
-    with llm_server(reply) as server:
+    with llm_server(namer_script()) as server:
         cli("edit", folder, "rename", "--llm", server.spec())
     after = whole(folder)
     assert [c.id for c in after.categories] == [c.id for c in before.categories]
@@ -160,8 +156,13 @@ def test_an_llm_renames_all_but_what_people_wrote(folder):
         len(f.categories) for f in before.families
     ]
     assert after.categories[0].name == "Mine"
-    assert all(c.name.startswith("Name ") for c in after.categories[1:])
-    assert [c.definition for c in after.categories[1:3]] == ["My words.", "The model's words."]
+    assert all(c.name.startswith("Slip ") for c in after.categories[1:])
+    assert [c.definition for c in after.categories[1:3]] == ["My words.", DEFINITION]
+    evidence = " ".join(
+        " ".join(pl.read_parquet(folder / "labels.parquet")["evidence"].drop_nulls()).split()
+    )
+    for facts in asked(server, NAMING):
+        assert all(text.rstrip("…") in evidence for text in facts["explanations"])
 
 
 def test_a_refused_edit_changes_nothing(folder, tmp_path):

@@ -7,18 +7,13 @@ import polars as pl
 import pytest
 from living import cli, copied, kinds, labels_in, whole
 from llm_server import llm_server
+from naming_script import namer_script
 
 import misstep
 from misstep import MisstepError
 from misstep.jobs import changes
 
 NEW_KIND = "rule_violation"
-NAMING = {
-    "name": "Broken rule",
-    "definition": "The step breaks a rule that it was given.",
-    "annotator_question": "Does the step break a rule?",
-    "family": "inference",
-}
 
 
 @pytest.fixture
@@ -134,11 +129,11 @@ def test_new_categories_can_wait_for_approval(folder, tmp_path):
 
 
 def test_a_remembered_llm_is_used_only_where_it_was_named(folder, tmp_path, monkeypatch):
-    with llm_server([NAMING]) as server:
+    with llm_server(namer_script(lambda _: "Broken rule")) as server:
         misstep.ingest(familiar(0, 3), folder, llm=server.spec())
         theirs = copied(folder, tmp_path / "theirs")
         (mine,) = misstep.ingest(of_kind(NEW_KIND), folder).new_categories
-        assert (mine.name, mine.named_by) == ("Broken rule", "llm")
+        assert (mine.id, mine.name, mine.named_by) == ("broken_rule", "Broken rule", "llm")
 
         server.requests.clear()
         monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "someone else"))

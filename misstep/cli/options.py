@@ -22,6 +22,10 @@ Categories = Annotated[int | None, Option(help="How many. By default the data de
 Llm = Annotated[
     str | None, Option(metavar="SPEC", help="An LLM to merge and name them, such as openai:MODEL.")
 ]
+Restate = Annotated[
+    int | None,
+    Option(metavar="N", help="Have the LLM restate up to N explanations, and cluster those."),
+]
 RememberedLlm = Annotated[
     str | None,
     Option(metavar="SPEC", help="An LLM to name new categories. Remembered; 'none' forgets it."),

@@ -12,6 +12,7 @@ from misstep.corpus.given_texts import are_explanations
 from misstep.jobs.discovery import find_taxonomy
 from misstep.jobs.export import drop_export
 from misstep.jobs.labelling import counted, labelled_batch
+from misstep.jobs.restating import LEAST_RESTATED
 from misstep.jobs.result import Result
 from misstep.jobs.runner import DIRECT, Runner
 from misstep.jobs.sample import check_scores_unneeded
@@ -44,6 +45,7 @@ def discover(
     seed: int = 0,
     categories: int | None = None,
     llm: str | None = None,
+    restate: int | None = None,
     encoder: str | None = None,
     columns: Columns | None = None,
     encoding: str | None = None,
@@ -62,12 +64,14 @@ def discover(
         categories=categories,
         encoder=encoder,
         llm=llm,
+        restate=restate,
         columns=columns or Columns(),
         encoding=encoding,
         sheet=sheet,
         report=report or ReportOptions(),
     )
     check_settings(settings)
+    check_restating(restate, bool(llm))
     folder = None if out is None else Path(out).expanduser()
     if folder:
         check_free_for_taxonomy(folder, overwrite)
@@ -106,13 +110,24 @@ def check_settings(settings: Settings) -> None:
         raise MisstepError(f"--seed must be from 0 to {2**31 - 1}.")
     if settings.categories is not None and not 1 <= settings.categories <= MOST_CATEGORIES:
         raise MisstepError(f"--categories must be from 1 to {MOST_CATEGORIES}.")
+    if settings.restate and settings.restate < LEAST_RESTATED:
+        raise MisstepError(f"--restate must be at least {LEAST_RESTATED}, or 0 for none.")
+
+
+def check_restating(restate: int | None, has_llm: bool) -> None:
+    if restate and not has_llm:
+        raise MisstepError("--restate needs an LLM. Name one with --llm.")
 
 
 def overruled(
-    settings: Settings, seed: int | None, categories: int | None, encoder: str | None
+    settings: Settings,
+    seed: int | None,
+    categories: int | None,
+    encoder: str | None,
+    restate: int | None = None,
 ) -> Settings:
     """The settings with those of these options that were given, once they are found sound."""
-    given = {"seed": seed, "categories": categories, "encoder": encoder}
+    given = {"seed": seed, "categories": categories, "encoder": encoder, "restate": restate}
     kept = {name: value for name, value in given.items() if value is not None}
     check_settings(settings := Settings.model_validate(dict(settings) | kept))
     return settings

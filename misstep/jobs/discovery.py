@@ -12,6 +12,7 @@ import polars as pl
 from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import fit_space
 from misstep.jobs.labelling import label_distinct
+from misstep.jobs.restating import carried, restated_points
 from misstep.jobs.runner import Runner
 from misstep.jobs.sample import SAMPLE_ROWS, embed_sample
 from misstep.llm import connect
@@ -27,7 +28,8 @@ from misstep.taxonomy.labelling.centroids import joined
 from misstep.taxonomy.labelling.classifier import Classifier, owners_in
 from misstep.taxonomy.labelling.distilling import with_student
 from misstep.taxonomy.labelling.texts import as_bytes, points_of
-from misstep.taxonomy.naming.llm_naming import Namer, judge_merges, rename
+from misstep.taxonomy.naming.llm_merging import judge_merges
+from misstep.taxonomy.naming.llm_naming import Namer, name_new
 from misstep.taxonomy.points import Points
 
 log = logging.getLogger(__name__)
@@ -56,12 +58,20 @@ def find_clusters(points: Points, seed: int, wanted: int | None = None) -> Clust
     return Clustering(points, places, cluster(points, places, wanted), seed, wanted)
 
 
-def find_taxonomy(rows: pl.DataFrame, settings: Settings, runner: Runner) -> Discovery:
-    """`rows` come from `distinct_rows`."""
+def find_taxonomy(
+    rows: pl.DataFrame, settings: Settings, runner: Runner, restater: Namer | None = None
+) -> Discovery:
+    """`rows` come from `distinct_rows`. A `restater` restates them, but names nothing."""
     namer = Namer(connect(settings.llm)) if settings.llm else None
     encoder, embeddings, space, points = embed_sample(rows, settings.encoder, runner)
-    found = runner.run(find_clusters, points, settings.seed, settings.categories)
-    drafts = runner.run(name_clusters, found, points, found.clusters, found.places, encoder, namer)
+    restated = None
+    if settings.restate and (restater := restater or namer):
+        restated = restated_points(points, settings.restate, encoder, space, restater)
+    found = runner.run(find_clusters, restated or points, settings.seed, settings.categories)
+    groups, places = found.clusters, found.places
+    if restated:
+        groups, places = carried(groups, points), lay_out(points.features, settings.seed)
+    drafts = runner.run(name_clusters, found, points, groups, places, encoder, namer)
     centroids = joined([draft.centroids for draft in drafts])
     classifier = Classifier(encoder, space, centroids, owners_in(filed(drafts)))
     classifier = runner.run(with_student, classifier, points)
@@ -145,7 +155,7 @@ def name_clusters(
             if numbers.max() + 1 < len(drafts):
                 groups = np.where(groups < 0, -1, numbers[groups])
                 drafts = draft_categories(points, groups, places, encoder, earlier)
-        drafts = rename(drafts, tracked, namer, earlier)
+        drafts = name_new(drafts, namer, earlier)
     scores = stabilities(found.points, groups, found.seed, found.wanted)
     for draft, score in zip(drafts, scores.tolist(), strict=True):
         draft.category.stability = round(score, 2)

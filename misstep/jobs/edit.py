@@ -11,6 +11,7 @@ from misstep.jobs.llm_choice import namer_for
 from misstep.jobs.relabelling import regrouping, relabelled
 from misstep.jobs.runner import DIRECT
 from misstep.jobs.splitting import halved, keep_own_examples
+from misstep.jobs.stored_samples import stored_samples
 from misstep.jobs.undo import undone
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import FAMILY_NAMES, Action, Category, Proposal, Retired, Taxonomy
@@ -193,22 +194,19 @@ def _named_by_llm(
             "Every category was named by a person, and an LLM changes none of those."
         )
     centroids = load_classifier(folder, taxonomy).centroids
+    samples = stored_samples(folder, taxonomy)
     drafts = [
-        Draft(c.model_copy(deep=True), taxonomy.family_of(c.id), centroids.of(c.clusters))
+        Draft(
+            c,
+            taxonomy.family_of(c.id),
+            centroids.of(c.clusters),
+            {id_: samples[id_] for id_ in c.clusters if id_ in samples},
+        )
         for c in free
     ]
     taken = theirs + [proposal.category for proposal in taxonomy.pending]
-    replies = llm_naming.rename(drafts, True, namer, taken)
-    renamed = []
-    for category, reply in zip(free, (draft.category for draft in replies), strict=True):
-        if not reply.naming_error:
-            category.named_by, category.naming_error = "llm", None
-            # An edited category's definition may be a person's.
-            fields = ["name"] if category.edited else ["name", "definition", "annotator_question"]
-            for field in fields:
-                category.reword(field in reply.from_rows, **{field: getattr(reply, field)})
-            renamed.append(category)
-    if not renamed:
+    renamed = llm_naming.rename(drafts, namer, [category.name for category in taken])
+    if all(category.naming_error for category in free):
         raise MisstepError(namer.warnings[0])
     notes += namer.warnings
     return renamed

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from misstep.jobs.changes import Edited, changing, next_version, saved
-from misstep.jobs.discover import overruled
+from misstep.jobs.discover import check_restating, overruled
 from misstep.jobs.discovery import Discovery, find_taxonomy
 from misstep.jobs.llm_choice import namer_for
 from misstep.jobs.relabelling import afresh, corrections_for, relabelled
@@ -40,6 +40,7 @@ def refit(
     seed: int | None = None,
     categories: int | None = None,
     llm: str | None = None,
+    restate: int | None = None,
     encoder: str | None = None,
     runner: Runner = DIRECT,
 ) -> Edited:
@@ -50,12 +51,13 @@ def refit(
     """
     home = Path(folder).expanduser()
     with changing(home) as before:
-        settings = overruled(before.made.settings, seed, categories, encoder)
+        settings = overruled(before.made.settings, seed, categories, encoder, restate)
         notes: list[str] = []
         namer = namer_for(before.taxonomy_id, settings, llm, notes)
+        check_restating(restate, namer is not None)
         fields = every_field(home, before.batches)
         rows = distinct_rows(fields)
-        found = find_taxonomy(rows, settings.model_copy(update={"llm": None}), runner)
+        found = find_taxonomy(rows, settings.model_copy(update={"llm": None}), runner, namer)
 
         labels = every_label(home, before.batches)
         old = fields.select(*KEY, old=labels["category"]).drop_nulls("old")
@@ -66,7 +68,7 @@ def refit(
         old_ids = {category.id for category in before.categories}
         if namer and (new := [d for d in drafts if d.category.id not in old_ids]):
             kept = [draft for draft in drafts if draft.category.id in old_ids]
-            drafts = kept + llm_naming.rename(new, True, namer, before.categories)
+            drafts = kept + llm_naming.name_new(new, namer, before.every_category)
 
         made = found.taxonomy.made.model_copy(update={"settings": settings})
         made.llm_calls = namer.calls if namer else 0

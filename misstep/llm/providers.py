@@ -6,12 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 from misstep.llm.errors import LlmError
 from misstep.llm.spec import Access
+
+if TYPE_CHECKING:
+    from anthropic import Anthropic
+    from openai import OpenAI
 
 CONNECT_SECONDS = 10
 LONGEST_RETRY_AFTER = 120  # seconds
@@ -42,14 +46,29 @@ class Completion:
 Send = Callable[[Request], Completion]
 
 
-def openai_sender(access: Access) -> Send:
+def openai_client(access: Access) -> "OpenAI":
     import openai
 
-    client = openai.OpenAI(
+    return openai.OpenAI(
         api_key=access.key,
         base_url=access.spec.url or openai.not_given,
         **_connection(openai, access, {"authorization": f"Bearer {access.key}"}),
     )
+
+
+def anthropic_client(access: Access) -> "Anthropic":
+    import anthropic
+
+    headers = {"x-api-key": access.key, "anthropic-version": ANTHROPIC_VERSION}
+    return anthropic.Anthropic(
+        api_key=access.key, base_url=access.spec.url, **_connection(anthropic, access, headers)
+    )
+
+
+def openai_sender(access: Access) -> Send:
+    import openai
+
+    client = openai_client(access)
 
     def send(request: Request) -> Completion:
         # A tool's parameters are the schema in its strict form.
@@ -82,14 +101,9 @@ def openai_sender(access: Access) -> Send:
 def anthropic_sender(access: Access) -> Send:
     import anthropic
 
-    headers = {"x-api-key": access.key, "anthropic-version": ANTHROPIC_VERSION}
-    client = anthropic.Anthropic(
-        api_key=access.key, base_url=access.spec.url, **_connection(anthropic, access, headers)
-    )
+    client = anthropic_client(access)
 
     def send(request: Request) -> Completion:
-        if request.max_tokens is None:  # this format has no request without a limit
-            raise LlmError("the prompt and its reply are too long for the model", "too_long")
         schema = anthropic.transform_schema(request.reply)
         form: Any = {"format": {"type": "json_schema", "schema": schema}}
         response = client.messages.create(
@@ -97,13 +111,20 @@ def anthropic_sender(access: Access) -> Send:
             system=_system(request, schema, access),
             messages=[{"role": "user", "content": request.prompt}],
             output_config=form if request.enforce_schema else anthropic.omit,
-            max_tokens=request.max_tokens,
+            max_tokens=required_limit(request),
             timeout=client.timeout,  # without its own, the SDK refuses a large `max_tokens`
         )
         text = "".join(block.text for block in response.content if block.type == "text")
         return Completion(text, response.stop_reason)
 
     return send
+
+
+def required_limit(request: Request) -> int:
+    """Anthropic's format has no request without a limit."""
+    if request.max_tokens is None:
+        raise LlmError("the prompt and its reply are too long for the model", "too_long")
+    return request.max_tokens
 
 
 def _system(request: Request, schema: object, access: Access) -> str:

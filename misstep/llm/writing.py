@@ -7,7 +7,14 @@ from pydantic import BaseModel
 
 from misstep.llm.client import THINKING_TOKENS, _Endpoint, _timeout
 from misstep.llm.errors import LlmError
-from misstep.llm.providers import ANTHROPIC_VERSION, Completion, Request, Send, _connection
+from misstep.llm.providers import (
+    Completion,
+    Request,
+    Send,
+    anthropic_client,
+    openai_client,
+    required_limit,
+)
 from misstep.llm.replies import BAD_STOPS, CUT_OFF
 from misstep.llm.spec import Access, parse_spec, read_key
 
@@ -49,13 +56,7 @@ class Writer(_Endpoint):
 
 
 def _openai(access: Access) -> Send:
-    import openai
-
-    client = openai.OpenAI(
-        api_key=access.key,
-        base_url=access.spec.url or openai.not_given,
-        **_connection(openai, access, {"authorization": f"Bearer {access.key}"}),
-    )
+    client = openai_client(access)
 
     def send(request: Any) -> Completion:
         options = {request.limit_name: request.max_tokens, "temperature": request.temperature}
@@ -77,20 +78,13 @@ def _openai(access: Access) -> Send:
 
 
 def _anthropic(access: Access) -> Send:
-    import anthropic
-
-    headers = {"x-api-key": access.key, "anthropic-version": ANTHROPIC_VERSION}
-    client = anthropic.Anthropic(
-        api_key=access.key, base_url=access.spec.url, **_connection(anthropic, access, headers)
-    )
+    client = anthropic_client(access)
 
     def send(request: Any) -> Completion:
-        if request.max_tokens is None:
-            raise LlmError("the prompt and its reply are too long for the model", "too_long")
         response = client.messages.create(
             model=access.spec.model,
             messages=request.messages,
-            max_tokens=request.max_tokens,
+            max_tokens=required_limit(request),
             timeout=client.timeout,
         )
         # Its thinking blocks are summaries, so they are not the chain.

@@ -131,6 +131,7 @@ class Settings(BaseModel):
     categories: int | None = None
     encoder: str | None = Field(default=None, description="Null for misstep's own encoders.")
     llm: str | None = None
+    restate: int | None = Field(default=None, description="The most rows that the LLM restates.")
     approval: bool = Field(default=False, description="New categories wait to be approved.")
     columns: Columns = Columns()
     encoding: str | None = None

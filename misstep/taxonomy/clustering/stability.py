@@ -14,7 +14,10 @@ MOST_ROWS = 1_500
 
 
 def stabilities(points: Points, clusters: Ints, seed: int, wanted: int | None = None) -> Floats:
-    """Cluster random parts of the rows afresh, and take each cluster's best Jaccard overlap."""
+    """Cluster random parts of the rows afresh, and take each cluster's best Jaccard overlap.
+
+    `clusters` may go on past the points, to rows that were assigned and not clustered.
+    """
     rng, count = np.random.default_rng(seed), clusters.max() + 1
     size = min(MOST_ROWS, int(RESAMPLED_SHARE * len(points)))
     overlaps, present = np.zeros(count), np.zeros(count)

@@ -1,0 +1,61 @@
+"""An LLM names the clusters of a category that are narrower faults."""
+
+from misstep.llm import LlmError
+from misstep.schema.taxonomy import Pattern
+from misstep.taxonomy.categories import MOST_PATTERNS, PATTERN_EXAMPLES
+from misstep.taxonomy.drafts import Draft
+from misstep.taxonomy.naming.llm_asking import Namer, Strict
+from misstep.taxonomy.naming.llm_wording import divided, name_objection, same_words, tidied, votes
+
+NARROWING = (
+    "Reviewers wrote these explanations of what is wrong with texts by an AI. All belong to the "
+    "category given. If they share a narrower kind of fault, name it in two to four plain words. "
+    "If not, give the category's name. Describe the fault, never the texts' topic."
+)
+
+
+class Narrower(Strict):
+    name: str
+
+
+def name_patterns(draft: Draft, namer: Namer) -> None:
+    """Ids stay. A name must be the cluster's alone, and beat its present one on unseen rows."""
+    category = draft.category
+    if len(category.clusters) < 2:
+        return
+    patterns = {pattern.id: pattern for pattern in category.sub_flags}
+    texts = {id_: divided(draft.samples.get(id_, [])) for id_ in category.clusters}
+    try:
+        names = {
+            id_: _narrower(category.name, shown, namer)
+            for id_, (shown, unseen) in texts.items()
+            if unseen
+        }
+        for id_, name in names.items():
+            siblings = (other for at, other in names.items() if at != id_)
+            taken = [category.name, *siblings, *(pattern.name for pattern in category.sub_flags)]
+            full = id_ not in patterns and len(category.sub_flags) >= MOST_PATTERNS
+            if full or any(same_words(name, other) for other in taken):
+                continue
+            present = patterns[id_].name if id_ in patterns else category.name
+            new, old, neither = votes(name, present, texts[id_][1], namer)
+            if new <= old + neither:
+                continue
+            if id_ in patterns:
+                patterns[id_].name = name
+            else:
+                examples = draft.samples[id_][:PATTERN_EXAMPLES]
+                category.unnamed_clusters.remove(id_)
+                category.sub_flags.append(
+                    Pattern(id=id_, name=name, keywords=[], examples=examples)
+                )
+    except LlmError as error:
+        namer.warnings.append(f"The LLM did not name the patterns of {category.name!r}: {error}.")
+
+
+def _narrower(category: str, shown: list[str], namer: Namer) -> str:
+    facts = {"category": category, "explanations": shown}
+    reply = namer.ask(
+        NARROWING, facts, Narrower, lambda r: None if r.name == category else name_objection(r.name)
+    )
+    return tidied(reply.name)

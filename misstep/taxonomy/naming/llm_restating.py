@@ -1,0 +1,47 @@
+"""An LLM restates explanations as short faults with no subject, many to a call."""
+
+import logging
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from misstep.llm import LlmError
+from misstep.taxonomy.naming.llm_asking import Namer, numbered, one_each
+from misstep.taxonomy.naming.llm_wording import is_line
+
+log = logging.getLogger(__name__)
+
+PER_CALL = 10
+MOST_CHARS = 120
+RESTATING = (
+    "Reviewers wrote these explanations of what is wrong with texts by an AI. Restate each as the "
+    "general kind of fault, in two to five words. Leave out the topic, names and numbers. For "
+    'example, "It says 40 km but the map shows 4 km" becomes "number contradicts the source", '
+    'and "Never says how to season the soup" becomes "omits needed information".'
+)
+
+
+def restate(texts: Sequence[str], namer: Namer) -> list[str | None]:
+    """Each text's fault, or None where the call failed."""
+    faults: list[str | None] = []
+    failure = None
+    for start in range(0, len(texts), PER_CALL):
+        log.info("Asking the LLM to restate explanation %d of %d", start + 1, len(texts))
+        some = texts[start : start + PER_CALL]
+        facts = {"explanations": numbered(some)}
+        try:
+            reply = namer.ask(RESTATING, facts, one_each(len(some), str), _objection)
+        except LlmError as error:
+            faults, failure = faults + [None] * len(some), error
+        else:
+            faults += reply.model_dump().values()
+    if failure:
+        namer.warnings.append(
+            f"The LLM did not restate {faults.count(None)} of {len(texts)} explanations: {failure}."
+        )
+    return faults
+
+
+def _objection(reply: BaseModel) -> str | None:
+    bad = [number for number, text in reply if not is_line(text, 2, MOST_CHARS)]
+    return f"number {bad[0]} is not a line of 2 to {MOST_CHARS} characters" if bad else None

@@ -1,0 +1,97 @@
+"""An LLM's name for some explanations, and its check of a name on others."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
+
+from misstep.taxonomy.drafts import Draft, slug
+from misstep.taxonomy.naming.llm_asking import Namer, Strict, cut, numbered, one_each
+
+SHOWN, CHECKED = 8, 5  # explanations
+MOST_NAME_CHARS, MOST_DEFINITION_CHARS = 60, 500
+# A name made of these alone says nothing.
+EMPTY_WORDS = {"name", "category", "mistake", "error", "fault", "string", "unnamed", "none"}
+
+NAMING = (
+    "Reviewers wrote these explanations of what is wrong with texts by an AI. What kind of fault "
+    "do most of them describe? Give a definition of it in one sentence of under 15 words, and a "
+    "specific name of two to four plain words. Describe the fault, never the texts' topic."
+)
+CHECKING = (
+    "Reviewers wrote these explanations of what is wrong with texts by an AI. For each, choose "
+    "the label that better describes the fault: A, B, or neither if both are wrong."
+)
+
+
+class Naming(Strict):
+    definition: str
+    name: str
+
+
+def readings(draft: Draft) -> tuple[list[str], list[str]]:
+    """Explanations to name a category from, and others to check the name on."""
+    # A cluster's turn comes as often as it has samples, so a tiny one has little say.
+    turns = sorted(
+        ((at + 0.5) / len(texts), number, text)
+        for number, texts in enumerate(draft.samples.values())
+        for at, text in enumerate(texts)
+    )
+    return divided([text for *_, text in turns] or draft.category.examples)
+
+
+def divided(texts: Iterable[str]) -> tuple[list[str], list[str]]:
+    distinct = list(dict.fromkeys(cut(list(texts))))
+    shown = min(SHOWN, len(distinct) - len(distinct) // 3)
+    return distinct[:shown], distinct[shown : shown + CHECKED]
+
+
+def propose(
+    shown: Sequence[str], namer: Namer, taken: Collection[str] = (), misfit: str | None = None
+) -> Naming:
+    """`misfit` is a name that has failed its check."""
+
+    def objection(reply: Naming) -> str | None:
+        if not is_line(reply.definition, 10, MOST_DEFINITION_CHARS):
+            return f"the definition is not a line of 10 to {MOST_DEFINITION_CHARS} characters"
+        if misfit and same_words(reply.name, misfit):
+            return f"{misfit!r} does not fit other explanations of this kind"
+        if any(same_words(reply.name, name) for name in taken):
+            return f"{reply.name!r} is already in use for another kind, so be more specific"
+        return name_objection(reply.name)
+
+    reply = namer.ask(NAMING, {"explanations": list(shown)}, Naming, objection)
+    return Naming(name=tidied(reply.name), definition=reply.definition)
+
+
+def votes(new: str, old: str, unseen: Sequence[str], namer: Namer) -> tuple[int, int, int]:
+    """How many explanations suit the new name better, the old one better, and neither."""
+    facts = {"explanations": numbered(unseen), "labels": {"A": old, "B": new}}
+    reply = namer.ask(CHECKING, facts, one_each(len(unseen), Literal["A", "B", "neither"]))
+    counts = Counter(reply.model_dump().values())
+    return counts["B"], counts["A"], counts["neither"]
+
+
+def name_objection(name: str) -> str | None:
+    if not is_line(name, 2, MOST_NAME_CHARS):
+        return f"the name is not a line of 2 to {MOST_NAME_CHARS} characters"
+    return f"{name!r} does not say what the fault is" if _words(name) <= EMPTY_WORDS else None
+
+
+def is_line(text: str, shortest: int, longest: int) -> bool:
+    """Lengths are checked here, as not every server accepts them in a schema."""
+    return shortest <= len(text) <= longest and text.isprintable()
+
+
+def same_words(one: str, other: str) -> bool:
+    return _words(one) == _words(other)
+
+
+def tidied(name: str) -> str:
+    """In sentence case, as the catalogue's names are. Acronyms stay."""
+    words = name.replace("_", " ").rstrip(".").split()
+    line = " ".join(word.lower() if word.istitle() else word for word in words)
+    return line[:1].upper() + line[1:]
+
+
+def _words(name: str) -> set[str]:
+    return {word.removesuffix("s") for word in slug(name).split("_")}
