@@ -74,7 +74,7 @@ def test_a_name_is_checked_on_rows_that_it_was_not_made_from():
     (naming,), (check,) = asked(server, NAMING), asked(server, CHECKING)
     assert [len(text) for text in naming["explanations"]] == [171] * 8
     assert sum("rest_1" in text for text in naming["explanations"]) == 4
-    assert len(set(check["explanations"].values()) - set(naming["explanations"])) == 5
+    assert len(set(check["explanations"].values()) - set(naming["explanations"])) == 4
     assert set(check["labels"].values()) == {"Old", "Slip k0"}
 
 

@@ -7,15 +7,15 @@ from typing import Literal
 from misstep.taxonomy.drafts import Draft, slug
 from misstep.taxonomy.naming.llm_asking import Namer, Strict, cut, numbered, one_each
 
-SHOWN, CHECKED = 8, 5  # explanations
+SHOWN, CHECKED = 8, 4  # explanations
 MOST_NAME_CHARS, MOST_DEFINITION_CHARS = 60, 500
 # A name made of these alone says nothing.
 EMPTY_WORDS = {"name", "category", "mistake", "error", "fault", "string", "unnamed", "none"}
 
 NAMING = (
-    "Reviewers wrote these explanations of what is wrong with texts by an AI. What kind of fault "
-    "do most of them describe? Give a definition of it in one sentence of under 15 words, and a "
-    "specific name of two to four plain words. Describe the fault, never the texts' topic."
+    "Reviewers wrote these explanations of what is wrong with texts by an AI. What mistake do most "
+    "of them describe? Define it in under 12 words, then name it in two to four plain words. Say "
+    "exactly what the AI did, not just that it was inaccurate. Do not name the texts' topic."
 )
 CHECKING = (
     "Reviewers wrote these explanations of what is wrong with texts by an AI. For each, choose "
