@@ -17,6 +17,7 @@ from misstep.reports.redaction import unquoted
 from misstep.schema.taxonomy import Category
 from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.labelling.centroids import Centroids
+from misstep.taxonomy.naming.llm_asking import cut
 from misstep.taxonomy.naming.llm_merging import MERGING, judge_merges
 from misstep.taxonomy.naming.llm_naming import Namer, name_new
 from misstep.taxonomy.naming.llm_provenance import repeats
@@ -185,18 +186,23 @@ def test_what_counts_as_words_of_the_rows(text, repeated):
     assert repeats(text, [*shown, "Missing the point", "它把营业时间写错了"]) == repeated
 
 
-def test_a_restated_sample_decides_the_categories(example, tmp_path):
+def test_a_restated_sample_decides_the_categories(example, example_result, tmp_path):
+    offline = example_result.labels
+    chosen = offline["category"].eq_missing(example_result.taxonomy.categories[0].id)
+    starts = cut(offline.filter(chosen)["evidence"].to_list())
+
     def fault(text):
-        return "arithmetic is wrong" if any(map(str.isdigit, text)) else "invents a fact"
+        return "arithmetic is wrong" if text in starts else "invents a fact"
 
     with llm_server(namer_script(restate=fault)) as server:
         result = misstep.discover(example, tmp_path / "out", llm=server.spec(), restate=95)
         assert [len(f["explanations"]) for f in asked(server, RESTATING)] == [10] * 9 + [5]
         assert len(result.taxonomy.categories) == 2
-        labels = result.labels.drop_nulls("category")
-        digits = labels.group_by("category").agg(pl.col("evidence").str.contains(r"\d").mean())
-        assert digits["evidence"].min() < 0.3 < 0.6 < digits["evidence"].max()
-        assert len(labels) > 0.8 * len(example)
+        home = result.labels.filter(chosen)["category"].mode()[0]
+        there = result.labels["category"].eq_missing(home)
+        assert there.filter(chosen).mean() > 0.8
+        assert there.filter(~chosen).mean() < 0.3
+        assert result.labels["category"].count() > 0.8 * len(example)
         assert len(misstep.refit(tmp_path / "out").taxonomy.categories) == 2
         assert len(asked(server, RESTATING)) == 20
 
