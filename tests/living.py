@@ -42,17 +42,21 @@ def whole(folder):
     assert set(ADDED) <= set(labels.columns)
     assert len(labels) == taxonomy.rows == sum(batch.rows for batch in taxonomy.batches)
     assert labels["batch"].unique(maintain_order=True).to_list() == [b.id for b in taxonomy.batches]
-    sizes = labels.drop_nulls("category").group_by("family", "category", "pattern").len()
-    assert set(sizes.rows()) == {
-        (family.id, category.id, pattern.id, pattern.count)
+    assigned = labels.drop_nulls("category")
+    assert set(assigned.group_by("family", "category").len().rows()) == {
+        (family.id, c.id, c.count)
         for family in taxonomy.families
-        for category in family.categories
-        for pattern in category.sub_flags
-        if pattern.count
+        for c in family.categories
+        if c.count
     }
+    assert set(labels.drop_nulls("pattern").group_by("category", "pattern").len().rows()) == {
+        (c.id, p.id, p.count) for c in taxonomy.categories for p in c.sub_flags if p.count
+    }
+    assert labels["categories"].list.first().equals(labels["category"])
     assert sum(taxonomy.unassigned.values()) == labels["category"].null_count()
     living = {category.id for category in taxonomy.categories}
     assert set(labels["runner_up"].drop_nulls()) <= living
+    assert set(labels["categories"].explode().drop_nulls()) <= living
     assert {retired.successor for retired in taxonomy.retired} <= {*living, None}
     for name in ("id", "colour"):
         values = [getattr(category, name) for category in taxonomy.every_category]

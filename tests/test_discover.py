@@ -13,7 +13,15 @@ from misstep.jobs.runner import DIRECT
 from misstep.schema.taxonomy import Settings
 
 GRACE_KINDS = ROOT / "benchmarks/quality/critiques/grace_kinds.jsonl"
-VERDICT = ["family", "category", "pattern", "confidence", "runner_up", "unassigned_reason"]
+VERDICT = [
+    "family",
+    "categories",
+    "pattern",
+    "evidence",
+    "confidence",
+    "runner_up",
+    "unassigned_reason",
+]
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +59,9 @@ def test_every_category_is_described_and_counted(example, example_result):
         assert len({getattr(category, part) for category in categories}) == len(categories)
     for category in categories:
         own = labels.filter(category=category.id)
-        assert category.count == len(own) == sum(p.count for p in category.sub_flags)
+        assert category.count == len(own)
+        assert own["pattern"].count() == sum(p.count for p in category.sub_flags)
+        assert len(category.sub_flags) <= 6
         assert category.definition.endswith(".")
         assert category.annotator_question.endswith("?")
         assert set() < set(category.examples) <= set(own["explanation"])
@@ -140,7 +150,7 @@ def test_any_sentence_transformers_folder_can_be_the_encoder(example, tmp_path):
     assert misstep.label(rows, tmp_path / "out").labels["category"].equals(found.labels["category"])
 
 
-def test_a_kind_that_the_sample_missed_is_found_by_the_second_look(grace, monkeypatch):
+def test_a_rare_kind_that_the_sample_missed_is_found(grace, monkeypatch):
     from misstep.jobs import discovery, sample
 
     rare = pl.col("gold_category") == "rule_violation"

@@ -31,7 +31,7 @@ def languages():
 
 def test_too_few_distinct_rows_are_refused(example):
     for texts, found in ((example["explanation"][:5], 5), (["The sum is off by two."] * 80, 1)):
-        with pytest.raises(misstep.MisstepError, match=f"at least 15 .* has {found}"):
+        with pytest.raises(misstep.MisstepError, match=f"at least 15 .* of which {found} differ"):
             discover(texts)
 
 
@@ -79,7 +79,7 @@ def test_code_and_latex_are_read():
     sums = [rf"$\frac{{{a}}}{{1}} \times {b} = {a * b}$, not ${a * b + 2}$." for a, b in pairs]
     bugs = [f"`for i in range({a}): xs[i + {b}]` raises IndexError." for a, b in pairs]
     found = discover(sums + bugs).labels["category"].to_list()
-    assert found == ["arithmetic_slip"] * 40 + ["code_bug"] * 40
+    assert found == ["arithmetic_slip"] * 40 + ["runtime_error"] * 40
 
 
 def test_one_kind_is_one_category():

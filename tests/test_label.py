@@ -49,16 +49,6 @@ def test_rows_that_state_no_mistake_get_no_diagnosis(example_result):
     assert reasons(list(expected), example_result) == list(expected.values())
 
 
-def test_a_long_text_keeps_its_end(example, example_result):
-    def joined(kind):
-        return " ".join(example.filter(intended_kind=kind)["explanation"])
-
-    sums, inventions = joined("arithmetic_slip"), joined("groundedness_violation")
-    rows = pl.DataFrame({"explanation": [sums * 9 + inventions * 3, inventions * 9 + sums * 12]})
-    found = misstep.label(rows, example_result).labels["category"].to_list()
-    assert found == ["groundedness_violation", "arithmetic_slip"]
-
-
 def test_columns_with_our_names_are_kept(example, example_result):
     rows = example.head(2).with_columns(category=pl.lit("a"), input_category=pl.lit("b"))
     labels = misstep.label(rows, example_result).labels

@@ -26,8 +26,8 @@ COLUMNS = {
 READ_BACK = ("row_key", "category_id", "is_right", "right_category")
 ANSWERS = {
     **TRUTHS,
-    **dict.fromkeys(["right", "correct", "ok", "✓", "✔"], True),
-    **dict.fromkeys(["wrong", "incorrect", "✗", "✘"], False),
+    **dict.fromkeys(["right", "correct", "ok", "pass"], True),
+    **dict.fromkeys(["wrong", "incorrect", "fail"], False),
 }
 NO_CATEGORY = "none"
 

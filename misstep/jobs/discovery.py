@@ -126,7 +126,7 @@ def grow(
     features = space.features(points.embeddings, points.rows["evidence"])
     found = runner.run(find_clusters, Points(points.rows, points.embeddings, features), seed)
     before = None if founding is None or founding.is_empty() else points_of(founding, classifier)
-    groups = new_clusters(points, found.clusters, classifier.centroids.embeddings, before)
+    groups = new_clusters(points, found.clusters, classifier.centroids, before)
     if groups.max() < 0:
         return []
     places = beside(found.places, classifier.centroids.places)

@@ -8,7 +8,8 @@ from misstep.taxonomy.points import Points
 # Features are centred, so unrelated clusters have a cosine near 0.
 SIMILAR_FEATURES = 0.25
 # Centring would part even a corpus of one kind. Embeddings are not centred, and show that it is.
-SAME_EMBEDDING = 0.95
+# Clusters of few rows fit their noise, so the bar is lower by this many over the number of rows.
+SAME_EMBEDDING, NOISE_ROWS = 0.97, 12
 # Opposites share their words. Two large clusters whose embeddings differ this much stay apart.
 DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
 LEAST_ROWS = 3
@@ -22,6 +23,7 @@ def merge(points: Points, features: Floats, clusters: Ints, wanted: int | None, 
         group_means(vectors, clusters) * sizes[:, None] for vectors in (features, points.embeddings)
     )
     tracks = points.tracks[np.unique(clusters, return_index=True)[1]]
+    same = max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / len(clusters))
     homes = np.arange(len(sizes))
     while len(alive := np.unique(homes)) > (wanted or 1):
         similarity = unit(sums[alive]) @ unit(sums[alive]).T
@@ -31,7 +33,7 @@ def merge(points: Points, features: Floats, clusters: Ints, wanted: int | None, 
             large = sizes[alive] >= max(LARGE_ROWS, LARGE_SHARE * len(clusters))
             distinct = (meaning < DISTINCT_EMBEDDING) & large & large[:, None]
             similar = (similarity >= SIMILAR_FEATURES) & ~distinct
-            allowed &= similar | (meaning >= SAME_EMBEDDING) | (copies[alive] < LEAST_ROWS)
+            allowed &= similar | (meaning >= same) | (copies[alive] < LEAST_ROWS)
         if not allowed.any():
             break
         best = np.where(allowed, similarity, -np.inf).argmax()

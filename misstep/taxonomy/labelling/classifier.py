@@ -17,7 +17,7 @@ from misstep.taxonomy.points import Points
 
 SHARPNESS = 10  # turns cosines into odds
 NO_MISTAKE_COSINE = 0.5
-LEAST_FIT, GOOD_FIT = 0.35, 0.8  # cosines of a row's embedding to a cluster's
+LEAST_FIT, GOOD_FIT = 0.3, 0.8  # cosines of a row's embedding to a cluster's
 
 
 class Owner(NamedTuple):
