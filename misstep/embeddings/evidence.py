@@ -44,7 +44,10 @@ def find_boilerplate(texts: pl.Series) -> Boilerplate:
 
 
 def find_evidence(texts: pl.Series, boilerplate: Boilerplate) -> pl.DataFrame:
-    """For each text, its `evidence`, those `sentences` as a list, and whether it is `praise`."""
+    """For each text, its `evidence`, and those `sentences` as a list.
+
+    `praise` counts the sentences of praise in a text that states no fault, and is otherwise 0.
+    """
     sentences = split_sentences(strip_opening(texts, boilerplate.opening.tolist()))
     chances = pl.DataFrame(role_chances(sentences["sentence"]), ROLES, orient="row")
     fault, stock = pl.col("fault"), pl.col("sentence").is_in(boilerplate.sentences.tolist())
@@ -62,7 +65,7 @@ def find_evidence(texts: pl.Series, boilerplate: Boilerplate) -> pl.DataFrame:
         .group_by("row", maintain_order=True)
         .agg(
             sentences=pl.col("sentence").filter(kept),
-            praise=(pl.max("praise") >= SURE) & (fault.max() <= 1 - SURE),
+            praise=(pl.col("praise") >= SURE).sum() * (fault.max() <= 1 - SURE),
         )
         .select("sentences", "praise", evidence=pl.col("sentences").list.join(" "))
     )

@@ -29,7 +29,7 @@ def check_scores_unneeded(corpus: Corpus) -> None:
     """Graded rows with no threshold include those that passed, whose praise is no mistake."""
     if corpus.unused_scores and len(rows := distinct_rows(corpus.fields).head(SAMPLE_ROWS)):
         praise = with_evidence(rows, find_boilerplate(rows["explanation"]))["praise"]
-        if praise.sum() >= PRAISE_SHARE * len(rows):
+        if (praise > 0).sum() >= PRAISE_SHARE * len(rows):
             raise MisstepError(threshold_refusal(corpus.unused_scores))
 
 

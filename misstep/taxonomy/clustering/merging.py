@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from misstep.schema.arrays import Floats, Ints, group_means, renumbered, unit
+from misstep.schema.arrays import Bools, Floats, Ints, group_means, renumbered, unit
 from misstep.taxonomy.points import Points
 
 # Features are centred, so unrelated clusters have a cosine near 0.
@@ -12,6 +12,9 @@ SIMILAR_FEATURES = 0.25
 SAME_EMBEDDING, NOISE_ROWS = 0.97, 12
 # Opposites share their words. Two large clusters whose embeddings differ this much stay apart.
 DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
+# Two phrasings of one fault may share few words. Their embeddings are then this alike, and their
+# rows on average this close.
+ALIKE_EMBEDDING, CLOSE_ROWS = 0.8, 0.4
 LEAST_ROWS = 3
 
 
@@ -23,17 +26,13 @@ def merge(points: Points, features: Floats, clusters: Ints, wanted: int | None, 
         group_means(vectors, clusters) * sizes[:, None] for vectors in (features, points.embeddings)
     )
     tracks = points.tracks[np.unique(clusters, return_index=True)[1]]
-    same = max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / len(clusters))
     homes = np.arange(len(sizes))
     while len(alive := np.unique(homes)) > (wanted or 1):
         similarity = unit(sums[alive]) @ unit(sums[alive]).T
         allowed = (tracks[alive] == tracks[alive, None]) & ~np.eye(len(alive), dtype=bool)
         if not wanted and len(alive) <= most:
-            meaning = mean_cosines(embeddings[alive], sizes[alive])
-            large = sizes[alive] >= max(LARGE_ROWS, LARGE_SHARE * len(clusters))
-            distinct = (meaning < DISTINCT_EMBEDDING) & large & large[:, None]
-            similar = (similarity >= SIMILAR_FEATURES) & ~distinct
-            allowed &= similar | (meaning >= same) | (copies[alive] < LEAST_ROWS)
+            same = _same_kind(similarity, embeddings[alive], sizes[alive])
+            allowed &= same | (copies[alive] < LEAST_ROWS)
         if not allowed.any():
             break
         best = np.where(allowed, similarity, -np.inf).argmax()
@@ -44,7 +43,17 @@ def merge(points: Points, features: Floats, clusters: Ints, wanted: int | None, 
     return renumbered(homes[clusters])
 
 
-def mean_cosines(sums: Floats, sizes: Floats) -> Floats:
+def _same_kind(similarity: Floats, embeddings: Floats, sizes: Floats) -> Bools:
+    """For each pair of clusters, given their features' cosine and their embeddings' sums."""
+    meaning, means = _mean_cosines(embeddings, sizes), embeddings / sizes[:, None]
+    large = sizes >= max(LARGE_ROWS, LARGE_SHARE * sizes.sum())
+    opposites = (meaning < DISTINCT_EMBEDDING) & large & large[:, None]
+    rephrased = (similarity > 0) & (meaning >= ALIKE_EMBEDDING) & (means @ means.T >= CLOSE_ROWS)
+    same = meaning >= max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / sizes.sum())
+    return np.asarray((similarity >= SIMILAR_FEATURES) & ~opposites | rephrased | same)
+
+
+def _mean_cosines(sums: Floats, sizes: Floats) -> Floats:
     """Between the true means of groups of unit vectors, given each group's sum and size.
 
     Noise makes the mean of a few vectors longer than the true one. The mean product of two

@@ -108,8 +108,10 @@ def classify(points: Points, classifier: Classifier) -> pl.DataFrame:
 
 def no_mistake(rows: pl.DataFrame, embeddings: Floats, encoder: Encoder) -> Words:
     """For each row with its evidence, "no_diagnosis", "no_error", or "" if it states a mistake."""
-    reasons = np.where(rows["praise"].to_numpy(), "no_error", "")
-    if not (classes := encoder.classes):
+    classes = encoder.classes
+    # A tuned encoder judges a single sentence better than its words do.
+    reasons = np.where(rows["praise"].to_numpy() > bool(classes), "no_error", "")
+    if not classes:
         return reasons
     cosines = _products(embeddings, np.stack(list(classes.values())))
     nearest = np.array(list(classes))[cosines.argmax(axis=1)]

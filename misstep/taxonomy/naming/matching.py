@@ -75,6 +75,12 @@ def matcher_for(points: Points, clusters: Ints, encoder: Encoder) -> Matcher:
     )
 
 
+def kinds_with(phrase: str) -> Bools:
+    """Which kinds are described with any word of the phrase."""
+    tfidf, descriptions, _, _ = _lexical_models()
+    return np.asarray((tfidf.transform([phrase]) @ descriptions.T).toarray()[0] > 0)
+
+
 def nearest_families(embeddings: Floats, encoder: Encoder) -> Words:
     return np.where(_grounding(_cosines(embeddings, encoder)) > 0.5, "grounding", "inference")
 
@@ -99,9 +105,10 @@ def _priors(scores: Floats) -> Floats:
     fields = np.array([kind.field for kind in catalogue().values()])
     suits = {
         field: np.sort(scores[:, fields == field], axis=1)[:, -FIELD_KINDS:].mean()
-        for field in set(fields) - {COMMON}
+        for field in set(fields)
     }
-    suits[COMMON] = (best := max(suits.values())) + GENERAL_BONUS
+    best = max(suits.values())
+    suits[COMMON] += GENERAL_BONUS
     priors = [suits[k.field] - best + GENERAL_BONUS * (not k.within) for k in catalogue().values()]
     return np.array(priors, np.float32)
 

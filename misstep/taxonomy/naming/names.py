@@ -10,14 +10,15 @@ from misstep.schema.taxonomy import Wording
 from misstep.taxonomy.naming.catalogue import catalogue
 from misstep.taxonomy.naming.examples import typical_sentences
 from misstep.taxonomy.naming.keywords import Keywords
-from misstep.taxonomy.naming.matching import Match
+from misstep.taxonomy.naming.matching import Match, kinds_with
 from misstep.taxonomy.points import Points
 
-LEAST_SCORE, LEAST_PATTERN_SCORE = 0.62, 0.95
+LEAST_SCORE, LEAST_PATTERN_SCORE = 0.5, 0.9
 NEAR_BEST = 0.12  # a kind that scores this little less than the best is about as good
 # The rows' own words confirm a kind if it is among this many by their likeness, or if this share
 # of the rows has one of its phrases.
 CONFIRMING_RANK, CONFIRMING_SHARE = 15, 0.1
+DOMINANT_LIFT = 0.6  # a keyword that sets the rows apart this well is their word for the fault
 CLEAR_FAMILY = 0.65
 
 
@@ -32,19 +33,23 @@ class Name:
     from_rows: tuple[Wording, ...] = ()
 
 
-def suggested_kinds(match: Match, least: float = LEAST_SCORE) -> list[str]:
+def suggested_kinds(match: Match, least: float, dominant: str | None = None) -> list[str]:
     """The kinds that describe the rows about equally well, the best first. There may be none."""
     ids = list(catalogue())
     alike = (match.words > 0) & (match.words >= np.sort(match.words)[-CONFIRMING_RANK])
-    scores = np.where(alike | (match.phrases >= CONFIRMING_SHARE), match.scores, -np.inf)
+    confirmed = alike | (match.phrases >= CONFIRMING_SHARE)
+    if dominant:
+        confirmed &= kinds_with(dominant) | (match.phrases >= 2 * CONFIRMING_SHARE)
+    scores = np.where(confirmed, match.scores, -np.inf)
     good = np.flatnonzero(scores >= max(least, scores.max() - NEAR_BEST))
     return [ids[at] for at in good[np.argsort(-scores[good], kind="stable")]]
 
 
 def category_name(rows: Points, match: Match, keywords: Keywords, taken: Collection[str]) -> Name:
     """A known kind; or one that has a category already, narrowed; or else a typical sentence."""
-    kinds = [_of_kind(id_) for id_ in suggested_kinds(match)]
     telling = sorted(keywords, key=lambda phrase: -keywords[phrase])
+    dominant = next((phrase for phrase in telling if keywords[phrase] >= DOMINANT_LIFT), None)
+    kinds = [_of_kind(id_) for id_ in suggested_kinds(match, LEAST_SCORE, dominant)]
     options = [
         *kinds,
         *(_narrowed(kind, phrase) for kind in kinds[:1] for phrase in telling),
