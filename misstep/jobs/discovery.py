@@ -30,7 +30,7 @@ from misstep.taxonomy.labelling.distilling import with_student
 from misstep.taxonomy.labelling.texts import as_bytes, points_of
 from misstep.taxonomy.naming.llm_merging import judge_merges
 from misstep.taxonomy.naming.llm_naming import Namer, name_new
-from misstep.taxonomy.points import Points
+from misstep.taxonomy.points import Points, points_in
 
 log = logging.getLogger(__name__)
 
@@ -123,8 +123,8 @@ def grow(
     space = fit_space(
         points.rows, points.embeddings, encoder, classifier.space.boilerplate, multilingual
     )
-    features = space.features(points.embeddings, points.rows["evidence"])
-    found = runner.run(find_clusters, Points(points.rows, points.embeddings, features), seed)
+    afresh = points_in(space, points.rows, points.embeddings, encoder)
+    found = runner.run(find_clusters, afresh, seed)
     before = None if founding is None or founding.is_empty() else points_of(founding, classifier)
     groups = new_clusters(points, found.clusters, classifier.centroids, before)
     if groups.max() < 0:

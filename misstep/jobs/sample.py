@@ -16,7 +16,7 @@ from misstep.schema.rows import Corpus
 from misstep.taxonomy.labelling.classifier import no_mistake
 from misstep.taxonomy.labelling.texts import with_evidence
 from misstep.taxonomy.naming.matching import nearest_families
-from misstep.taxonomy.points import Points, distinct_rows
+from misstep.taxonomy.points import Points, distinct_rows, points_in
 
 SAMPLE_ROWS = 5_000
 LEAST_ROWS, LEAST_DISTINCT = 15, 5
@@ -55,8 +55,7 @@ def embed_sample(
         likelier = pl.Series(nearest_families(embeddings, encoder))
         rows = rows.with_columns(pl.col("family").fill_null(likelier))
     space = runner.run(fit_space, rows, embeddings, encoder, boilerplate, mixed)
-    points = Points(rows, embeddings, space.features(embeddings, rows["evidence"]))
-    return encoder, every, space, points
+    return encoder, every, space, points_in(space, rows, embeddings, encoder)
 
 
 def _is_noise(embeddings: Floats, usable: Bools, encoder: Encoder) -> bool:

@@ -7,6 +7,8 @@ from zlib import crc32
 import numpy as np
 import polars as pl
 
+from misstep.embeddings.encoder import Encoder
+from misstep.embeddings.features import FeatureSpace
 from misstep.schema.arrays import Bools, Floats, Ints, Words
 from misstep.schema.rows import FIELDS
 
@@ -19,6 +21,7 @@ class Points:
     rows: pl.DataFrame  # from `distinct_rows`, with their `evidence`
     embeddings: Floats
     features: Floats
+    certainty: float = 0.0  # from 0 to 1: how far alike embeddings show the same fault
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -30,7 +33,14 @@ class Points:
 
     def take(self, which: Ints | Bools) -> "Points":
         at = np.arange(len(self))[which]
-        return Points(self.rows[at], self.embeddings[at], self.features[at])
+        return Points(self.rows[at], self.embeddings[at], self.features[at], self.certainty)
+
+
+def points_in(
+    space: FeatureSpace, rows: pl.DataFrame, embeddings: Floats, encoder: Encoder
+) -> Points:
+    certainty = min(space.embedding_weight, 1.0) if encoder.classes else 0.0
+    return Points(rows, embeddings, space.features(embeddings, rows["evidence"]), certainty)
 
 
 def distinct_rows(fields: pl.DataFrame) -> pl.DataFrame:

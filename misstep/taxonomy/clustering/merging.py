@@ -12,9 +12,8 @@ SIMILAR_FEATURES = 0.25
 SAME_EMBEDDING, NOISE_ROWS = 0.97, 12
 # Opposites share their words. Two large clusters whose embeddings differ this much stay apart.
 DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
-# Two phrasings of one fault may share few words. Their embeddings are then this alike, and their
-# rows on average this close.
-ALIKE_EMBEDDING, CLOSE_ROWS = 0.8, 0.4
+# Two phrasings of one fault may share few words, but to a sure encoder they are this alike.
+ALIKE_EMBEDDING = 0.8
 LEAST_ROWS = 3
 
 
@@ -31,7 +30,7 @@ def merge(points: Points, features: Floats, clusters: Ints, wanted: int | None, 
         similarity = unit(sums[alive]) @ unit(sums[alive]).T
         allowed = (tracks[alive] == tracks[alive, None]) & ~np.eye(len(alive), dtype=bool)
         if not wanted and len(alive) <= most:
-            same = _same_kind(similarity, embeddings[alive], sizes[alive])
+            same = _same_kind(similarity, embeddings[alive], sizes[alive], points.certainty)
             allowed &= same | (copies[alive] < LEAST_ROWS)
         if not allowed.any():
             break
@@ -43,13 +42,14 @@ def merge(points: Points, features: Floats, clusters: Ints, wanted: int | None, 
     return renumbered(homes[clusters])
 
 
-def _same_kind(similarity: Floats, embeddings: Floats, sizes: Floats) -> Bools:
+def _same_kind(similarity: Floats, embeddings: Floats, sizes: Floats, certainty: float) -> Bools:
     """For each pair of clusters, given their features' cosine and their embeddings' sums."""
-    meaning, means = _mean_cosines(embeddings, sizes), embeddings / sizes[:, None]
+    meaning = _mean_cosines(embeddings, sizes)
     large = sizes >= max(LARGE_ROWS, LARGE_SHARE * sizes.sum())
     opposites = (meaning < DISTINCT_EMBEDDING) & large & large[:, None]
-    rephrased = (similarity > 0) & (meaning >= ALIKE_EMBEDDING) & (means @ means.T >= CLOSE_ROWS)
+    rephrased = (similarity > 0) & (certainty * meaning >= ALIKE_EMBEDDING)
     same = meaning >= max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / sizes.sum())
+    same &= certainty > 0  # some untuned encoders give any two texts a cosine near 1
     return np.asarray((similarity >= SIMILAR_FEATURES) & ~opposites | rephrased | same)
 
 

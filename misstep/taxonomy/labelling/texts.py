@@ -10,7 +10,7 @@ from misstep.embeddings.terms import stems
 from misstep.schema.arrays import Floats
 from misstep.schema.rows import LABELS
 from misstep.taxonomy.labelling.classifier import Classifier, classify
-from misstep.taxonomy.points import Points
+from misstep.taxonomy.points import Points, points_in
 
 # A sentence gives its row a second category only if it is labelled this surely.
 SECOND_CONFIDENCE = 0.5
@@ -40,9 +40,9 @@ def label_shard(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
 
 def student_labels(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
     """LABELS without the encoder, for rows with their evidence."""
-    space, evidence = classifier.space, rows["evidence"]
-    predicted = space.student.predict(stems(evidence), len(rows))
-    return classify(Points(rows, predicted, space.features(predicted, evidence)), classifier)
+    space = classifier.space
+    predicted = space.student.predict(stems(rows["evidence"]), len(rows))
+    return classify(points_in(space, rows, predicted, classifier.encoder), classifier)
 
 
 def as_bytes(embeddings: Floats) -> pl.Series:
@@ -91,7 +91,7 @@ def _second_categories(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFra
 
 def _embedded(rows: pl.DataFrame, classifier: Classifier) -> Points:
     embeddings = _embeddings(rows, classifier.encoder)
-    return Points(rows, embeddings, classifier.space.features(embeddings, rows["evidence"]))
+    return points_in(classifier.space, rows, embeddings, classifier.encoder)
 
 
 def _embeddings(rows: pl.DataFrame, encoder: Encoder) -> Floats:
