@@ -27,8 +27,19 @@ def largest(folder, count):
     return whole(folder).categories[:count]
 
 
+@pytest.fixture(scope="module")
+def coarse_original(example, tmp_path_factory):
+    """With too few categories for the example's nine kinds, the others become patterns."""
+    return misstep.discover(example, tmp_path_factory.mktemp("coarse"), categories=4).folder
+
+
+@pytest.fixture
+def coarse(coarse_original, tmp_path):
+    return copied(coarse_original, tmp_path)
+
+
 def divisible(folder):
-    return next(c for c in whole(folder).categories if len(c.sub_flags) > 1)
+    return next(c for c in whole(folder).categories if c.sub_flags)
 
 
 def again(folder, example):
@@ -69,8 +80,8 @@ def test_a_merged_id_points_to_its_successor_through_later_merges(folder, exampl
 
 
 @pytest.mark.parametrize("chosen", [True, False])
-def test_split_divides_the_rows_by_pattern(folder, example, chosen):
-    old = divisible(folder)
+def test_split_divides_the_rows_by_pattern_or_by_clustering(coarse, example, chosen):
+    folder, old = coarse, divisible(coarse)
     leaving = [old.sub_flags[-1].id] * chosen
     cli("edit", folder, "split", old.id, *leaving, "--name", "Narrow case")
     rest, new = category(folder, old.id), category(folder, "narrow_case")
@@ -78,7 +89,10 @@ def test_split_divides_the_rows_by_pattern(folder, example, chosen):
     assert min(rest.count, new.count) > 0
     assert not chosen or [pattern.id for pattern in new.sub_flags] == leaving
     assert not set(rest.examples) & set(new.examples)
-    assert again(folder, example).filter(category=new.id).height == new.count
+    own = labels_in(folder).filter(category=new.id)
+    assert own["intended_kind"].value_counts()["count"].max() > 0.7 * new.count
+    later = again(folder, example).filter(category=new.id)
+    assert len(set(later["id"]) ^ set(own["id"])) <= (0 if chosen else 0.25 * new.count)
 
 
 def test_move_takes_the_rows_along_even_if_the_input_named_their_family(tmp_path):
@@ -111,7 +125,7 @@ def test_a_category_added_from_examples_takes_rows_like_them(folder, tmp_path):
 
 def test_undo_takes_back_each_edit_in_turn_and_keeps_later_batches(folder, example):
     start, labels, editor = whole(folder), labels_in(folder), misstep.edit(folder)
-    editor.split(divisible(folder).id, name="Part")
+    editor.split(start.categories[0].id, name="Part")
     editor.merge(*(c.id for c in largest(folder, 2)))
     editor.add("Misread view", misreadings()[:5])
     editor.rename("part", "Piece")
@@ -124,7 +138,7 @@ def test_undo_takes_back_each_edit_in_turn_and_keeps_later_batches(folder, examp
     assert labels_in(folder)[OURS].equals(pl.concat([labels[OURS]] * 2))
     with pytest.raises(MisstepError, match="no change to undo"):
         editor.undo()
-    assert editor.split(divisible(folder).id, name="Part").change.categories[1] == "part_2"
+    assert editor.split(start.categories[0].id, name="Part").change.categories[1] == "part_2"
 
 
 def test_the_history_keeps_the_labels_first_given_and_diff_compares_them(folder):
@@ -165,7 +179,8 @@ def test_an_llm_renames_all_but_what_people_wrote(folder):
         assert all(text.rstrip("…") in evidence for text in facts["explanations"])
 
 
-def test_a_refused_edit_changes_nothing(folder, tmp_path):
+def test_a_refused_edit_changes_nothing(coarse, tmp_path):
+    folder = coarse
     (one, two), editor = largest(folder, 2), misstep.edit(folder)
     many, content = divisible(folder), (folder / "taxonomy.json").read_bytes()
     with llm_server([Status(401)]) as server:
@@ -179,7 +194,6 @@ def test_a_refused_edit_changes_nothing(folder, tmp_path):
             (lambda: editor.redefine(one.id), "Give a definition"),
             (lambda: editor.merge(one.id, one.id), "two or more"),
             (lambda: editor.split(many.id, "nothing"), "has no pattern"),
-            (lambda: editor.split(many.id, *(p.id for p in many.sub_flags)), "must keep"),
             (lambda: editor.move(one.id, "logic"), "inference or grounding"),
             (lambda: editor.move(one.id, whole(folder).family_of(one.id)), "already"),
             (lambda: editor.add("New", ["Same.", "Same.", "Other."]), "at least 3"),

@@ -136,3 +136,9 @@ def test_it_is_reported_and_exported(folder):
     assert "Split off" in (folder / "export" / "annotation_guide.md").read_text("utf-8")
     exported = pl.read_ndjson(folder / "export" / "labels.jsonl", infer_schema_length=None)
     assert exported["id", "category"].equals(STORED["id", "category"])
+
+
+def test_a_category_keeps_one_of_its_patterns(folder):
+    category = next(c for c in misstep.load(folder).taxonomy.categories if len(c.sub_flags) > 1)
+    with pytest.raises(misstep.MisstepError, match="must keep"):
+        misstep.edit(folder).split(category.id, *(pattern.id for pattern in category.sub_flags))

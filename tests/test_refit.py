@@ -43,7 +43,7 @@ def test_edits_survive(folder, tmp_path):
         whole(folder).family_of(three.id)
     ]
     editor.move(three.id, elsewhere)
-    editor.split(one.id, one.sub_flags[0].id, name="Part")
+    editor.split(one.id, name="Part")
     editor.add("Misread view", kinds().filter(kind="wrong_argument_reading")["explanation"][:4])
     editor.sample(tmp_path / "sheet.csv")
     corrected = pl.read_csv(tmp_path / "sheet.csv").filter(category_id=one.id).head(1)

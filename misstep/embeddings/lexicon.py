@@ -43,8 +43,7 @@ def fit_lexicon(words: pl.DataFrame, steps: pl.Series) -> TermWeights:
     if len(terms):
         tfidf = TfidfTransformer()
         matrix = tfidf.fit_transform(term_matrix(words, vocabulary, rows))
-        # With many dimensions for few rows, each row would get one to itself.
-        count = max(1, min(DIMENSIONS, rows // 10, len(terms)))
+        count = max(1, min(DIMENSIONS, rows // 2, len(terms)))
         weights[:, :count] = (randomized_svd(matrix, count, random_state=0)[2] * tfidf.idf_).T
     return TermWeights(vocabulary, weights)
 

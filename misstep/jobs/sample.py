@@ -5,7 +5,7 @@ import polars as pl
 
 from misstep.corpus import threshold_refusal
 from misstep.embeddings.encoder import Encoder, choose_encoder
-from misstep.embeddings.evidence import find_boilerplate
+from misstep.embeddings.evidence import count_praise, find_boilerplate
 from misstep.embeddings.features import FeatureSpace, fit_space
 from misstep.embeddings.language import not_english
 from misstep.jobs.labelling import embed_texts
@@ -27,10 +27,11 @@ NOISE_SHARE, NOISE_COSINE = 0.15, 0.24
 
 def check_scores_unneeded(corpus: Corpus) -> None:
     """Graded rows with no threshold include those that passed, whose praise is no mistake."""
-    if corpus.unused_scores and len(rows := distinct_rows(corpus.fields).head(SAMPLE_ROWS)):
-        praise = with_evidence(rows, find_boilerplate(rows["explanation"]))["praise"]
-        if (praise > 0).sum() >= PRAISE_SHARE * len(rows):
-            raise MisstepError(threshold_refusal(corpus.unused_scores))
+    if not corpus.unused_scores:
+        return
+    texts = distinct_rows(corpus.fields)["explanation"].head(SAMPLE_ROWS)
+    if len(texts) and (count_praise(texts) > 0).sum() >= PRAISE_SHARE * len(texts):
+        raise MisstepError(threshold_refusal(corpus.unused_scores))
 
 
 def embed_sample(
@@ -39,11 +40,11 @@ def embed_sample(
     """The encoder, its embeddings of the first rows, the space, and those that state a mistake."""
     _check_enough(rows, "")
     rows = rows.head(SAMPLE_ROWS)
-    boilerplate = find_boilerplate(rows["explanation"])
-    rows = with_evidence(rows, boilerplate)
-    foreign = not_english(rows["evidence"]).to_numpy()
+    foreign = not_english(rows["explanation"]).to_numpy()
     mixed = bool(foreign.mean() >= FOREIGN_SHARE)
     encoder = choose_encoder(encoder_name or ("multilingual" if mixed else "english"))
+    boilerplate = find_boilerplate(rows["explanation"])
+    rows = with_evidence(rows, boilerplate, encoder)
     every = embed_texts(rows["evidence"], encoder, runner)
 
     usable = (no_mistake(rows, every, encoder) == "") & ~(foreign & encoder.english_only)

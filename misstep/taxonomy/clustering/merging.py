@@ -48,8 +48,9 @@ def _same_kind(similarity: Floats, embeddings: Floats, sizes: Floats, certainty:
     large = sizes >= max(LARGE_ROWS, LARGE_SHARE * sizes.sum())
     opposites = (meaning < DISTINCT_EMBEDDING) & large & large[:, None]
     rephrased = (similarity > 0) & (certainty * meaning >= ALIKE_EMBEDDING)
-    same = meaning >= max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / sizes.sum())
-    same &= certainty > 0  # some untuned encoders give any two texts a cosine near 1
+    lowered = max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / sizes.sum())
+    # Some untuned encoders give any two texts a cosine near 1.
+    same = (certainty * meaning >= lowered) | (meaning >= SAME_EMBEDDING) & (certainty > 0)
     return np.asarray((similarity >= SIMILAR_FEATURES) & ~opposites | rephrased | same)
 
 

@@ -1,0 +1,91 @@
+"""The fault is found wherever it stands in a grader's praise."""
+
+import polars as pl
+import pytest
+from conftest import ROOT
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import misstep
+from misstep.embeddings.evidence import split_sentences
+
+PRAISE = [
+    "The response is well organised and easy to follow.",
+    "The tone suits the audience.",
+    "Formatting is clean and consistent throughout.",
+    "I compared the response with the reference.",
+    "The language is fluent and free of grammatical errors.",
+    "The user asked for a short answer.",
+    "The vocabulary is precise and professional.",
+    "The opening paragraph is clear.",
+]
+SUM = "It adds 17 and 26 to get 33, but the sum is 43."
+INVENTION = "The source never mentions a second vote, so that detail is made up."
+
+
+def label(texts, taxonomy):
+    return misstep.label(pl.DataFrame({"explanation": texts}), taxonomy).labels
+
+
+@pytest.mark.parametrize("fault", [SUM, INVENTION])
+def test_a_fault_is_the_evidence_wherever_it_stands(example_result, fault):
+    texts = [" ".join([*PRAISE[:at], fault, *PRAISE[at:] * 8]) for at in range(len(PRAISE) + 1)]
+    labels = label([fault, *texts], example_result)
+    assert labels["evidence"].unique().to_list() == [fault]
+    assert labels["category"].n_unique() == 1
+    assert labels["category"][0] == {SUM: "arithmetic_slip"}.get(fault, "groundedness_violation")
+
+
+def test_praise_alone_is_no_mistake(example_result):
+    labels = label([" ".join(PRAISE)], example_result)
+    assert labels["unassigned_reason", "evidence", "categories"].row(0) == ("no_error", None, [])
+
+
+def test_two_faults_get_two_categories_and_one_gets_one(example_result):
+    one = f"{SUM} The multiplication after it is miscalculated too."
+    both, single = label([f"{SUM} {INVENTION}", one], example_result)["categories"].to_list()
+    assert sorted(both) == ["arithmetic_slip", "groundedness_violation"]
+    assert single == ["arithmetic_slip"]
+
+
+def test_buried_explanations_are_grouped_as_bare_ones_are(example, example_result):
+    padding = pl.read_ndjson(ROOT / "benchmarks/quality/critiques/padding.jsonl")["text"]
+    texts = [
+        " ".join([*around[:5], text, *around[5:]])
+        for seed, text in enumerate(example["explanation"])
+        for around in [padding.sample(8, seed=seed).to_list()]
+    ]
+    buried = misstep.discover(pl.DataFrame({"explanation": texts})).labels["category"]
+    assert buried.eq_missing(example_result.labels["category"]).mean() > 0.8
+
+
+def test_scores_with_no_threshold_stop_a_run_that_would_cluster_praise(example):
+    praise = [f"{one} {other}" for one in PRAISE[:3] for other in PRAISE[4:]] * 2
+    faults = example["explanation"].head(40).to_list()
+    rows = pl.DataFrame({"explanation": praise + faults, "score": [0.9] * 24 + [0.2, 0.4] * 20})
+    with pytest.raises(misstep.MisstepError, match="--pass-at-least"):
+        misstep.discover(rows)
+    assert misstep.discover(rows.tail(40)).labels["category"].count() > 30
+    graded = misstep.discover(rows, columns=misstep.Columns(pass_at_least=0.5))
+    assert graded.taxonomy.unassigned["faithful"] == 24
+
+
+def test_sentences_end_where_a_reader_would_end_them():
+    text = 'It costs $3.50, e.g. per kg. He said "No." Then\n- a bullet\n算错了。应该是五。'
+    assert split_sentences(pl.Series([text]))["sentence"].to_list() == [
+        "It costs $3.50, e.g. per kg.",
+        'He said "No."',
+        "Then",
+        "- a bullet",
+        "算错了。",
+        "应该是五。",
+    ]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from([*PRAISE, SUM, INVENTION]), min_size=1, max_size=14))
+def test_evidence_is_the_explanations_own_sentences(example_result, sentences):
+    evidence = label([" ".join(sentences)], example_result)["evidence"][0]
+    if SUM in sentences or INVENTION in sentences:
+        assert SUM in evidence or INVENTION in evidence
+        assert set(split_sentences(pl.Series([evidence]))["sentence"]) <= set(sentences)
