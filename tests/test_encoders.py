@@ -1,19 +1,20 @@
 """The back ends agree, and the parts of the view do what they claim."""
 
-import warnings
+import subprocess
+import sys
 
 import numpy as np
 import polars as pl
 import pytest
 from conftest import ROOT
-from misstep.taxonomy.catalogue import catalogue
-from misstep.taxonomy.layout import neighbours
 
 import misstep
 from misstep.embeddings.encoder import BASE_MODELS, WINDOW, choose_encoder
 from misstep.embeddings.tuning import unpack_tuning
 from misstep.schema.arrays import unit
 from misstep.schema.rows import NO_MISTAKE
+from misstep.taxonomy.clustering.layout import neighbours
+from misstep.taxonomy.naming.catalogue import catalogue
 
 
 def torch_backend(name, devices):
@@ -28,7 +29,8 @@ def test_int8_agrees_with_sentence_transformers(name, example):
     texts = [*example["explanation"][:24], "Filler first. " * 300 + "The sum is miscalculated."]
     exact = unit(torch_backend(name, ["cpu", "cpu"])(texts))
     assert (choose_encoder(name).embed(texts) * exact).sum(axis=1).min() > 0.97
-    assert set(unpack_tuning(choose_encoder(name).tuning).kinds) == {*catalogue(), *NO_MISTAKE}
+    common = {id_ for id_, kind in catalogue().items() if kind.field == "common"}
+    assert set(choose_encoder(name).classes) == {*common, *NO_MISTAKE}
 
 
 def test_a_vector_does_not_depend_on_the_rows_beside_it(example):
@@ -49,7 +51,7 @@ def test_compiling_is_shown_and_its_second_process_ends_with_it(caplog, monkeypa
     import numba
     import psutil
 
-    from misstep.taxonomy import compiling
+    from misstep.taxonomy.clustering import compiling
 
     monkeypatch.setattr(compiling, "REPORT_SECONDS", 0)
     monkeypatch.setattr(compiling, "cpu_count", lambda: 2)
@@ -66,7 +68,7 @@ def test_compiling_is_shown_and_its_second_process_ends_with_it(caplog, monkeypa
 
 
 def test_the_second_process_makes_a_call_that_umap_accepts():
-    from misstep.taxonomy.compiling import compile_last_parts
+    from misstep.taxonomy.clustering.compiling import compile_last_parts
 
     assert compile_last_parts().shape == (2_000, 2)
 
@@ -102,19 +104,21 @@ def test_each_row_is_its_own_first_neighbour_despite_ties(platform, monkeypatch)
 
     vectors = unit(np.random.default_rng(0).normal(size=(10, 6)).astype(np.float32)).repeat(7, 0)
     monkeypatch.setattr("sys.platform", platform)
-    found, distances = neighbours(vectors, 9)
+    found, distances = neighbours(vectors)
     assert found[:, 0].tolist() == list(range(70))
-    assert all(len(set(row)) == 9 for row in found)
+    assert all(len(set(row)) == 11 for row in found)
     assert np.allclose(distances, 1 - np.einsum("ij,ikj->ik", vectors, vectors[found]), atol=1e-5)
 
 
-def test_topic_words_use_the_class_that_bertopic_exports():
-    from misstep.taxonomy.keywords import _class_tfidf
-
-    with warnings.catch_warnings():
-        from bertopic.vectorizers import ClassTfidfTransformer
-    ours, theirs = (c.transform.__code__ for c in (_class_tfidf(), ClassTfidfTransformer))
-    assert (ours.co_filename, ours.co_code) == (theirs.co_filename, theirs.co_code)
+def test_importing_bertopic_mutes_no_warning():
+    code = (
+        "import warnings, numpy, polars; from misstep.taxonomy.naming.keywords import topic_words\n"
+        "rows = polars.DataFrame({'evidence': ['wrong sum'] * 2 + ['made up'] * 2, 'step': ''})\n"
+        "print(*topic_words(rows, numpy.array([0, 0, 1, 1]))[0][0]); warnings.warn('heard')"
+    )
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert ran.stdout == "wrong sum\n"
+    assert "UserWarning: heard" in ran.stderr
 
 
 def test_no_example_or_benchmark_row_is_training_text():
