@@ -253,10 +253,28 @@ def test_a_folder_is_read_in_name_order_and_each_file_once(save, tmp_path):
     assert "empty.csv: it has no rows" in corpus.notes[1]
 
 
-def test_a_copy_of_a_file_is_counted_and_noted(save):
-    corpus = read_corpus([save("a.jsonl", LINES), save("b.jsonl", LINES)])
-    assert len(corpus.table) == 6
+def test_a_copy_of_a_file_counts_once_and_is_noted(save):
+    corpus = read_corpus([first := save("a.jsonl", LINES), save("b.jsonl", LINES)])
+    assert (len(corpus.table), corpus.batch) == (3, read_corpus(first).batch)
     assert "same rows" in corpus.notes[0]
+
+
+def test_overlapping_files_of_one_call_count_each_row_once(tmp_path):
+    rows = pl.DataFrame({"explanation": [f"Fault {n}." for n in range(90)]}).with_row_index("id")
+
+    def read(**parts):
+        for name, part in parts.items():
+            (tmp_path / name).mkdir(exist_ok=True)
+            part.write_csv(tmp_path / name / "log.csv")
+        return read_corpus([tmp_path / name / "log.csv" for name in parts])
+
+    rolling = read(a=rows[:70], b=rows[20:])
+    assert rolling.table["explanation"].equals(rows["explanation"])
+    assert "50 row(s) are in" in rolling.notes[0]
+    assert len(read(a=rows[:70].drop("id"), b=rows.drop("id")).table) == 90  # it has grown
+    unclear = read(a=rows[:70].drop("id"), b=rows[20:].drop("id"))
+    assert len(unclear.table) == 140
+    assert "50 row(s) may be repeats" in unclear.notes[0]
 
 
 def test_sources_that_hold_nothing(tmp_path):

@@ -63,7 +63,7 @@ def test_rows_that_may_be_repeats_or_corrections_are_kept_with_a_note(folder):
     assert (corrected.rows, corrected.notes[1][:23]) == (1, "1 row(s) may be repeats")
 
     together = misstep.ingest([numbered(120, 130), numbered(125, 135)], folder)
-    assert (together.rows, together.notes[0][:23]) == (20, "5 row(s) may be repeats")
+    assert (together.rows, len(together.notes)) == (15, 1)
 
 
 def test_the_same_ids_and_words_about_another_model_are_no_repeats(folder):
@@ -75,18 +75,20 @@ def test_the_same_ids_and_words_about_another_model_are_no_repeats(folder):
 @given(st.lists(st.integers(1, 15), min_size=1, max_size=5), st.booleans())
 def test_windows_over_one_log_add_up_to_it(tmp_path_factory, strides, ids_restart):
     """Two rows in three are blank. Files that each number other rows from 0 share no row."""
-    home, batches, start = tmp_path_factory.mktemp("log"), [], 0
+    home, batches, windows, start = tmp_path_factory.mktemp("log"), [], [], 0
     for stride in (0, *strides):
         start += stride
         file, first = (len(batches), 0) if ids_restart else (0, start)
         texts = [None if n % 3 else f"Fault {n} in {file}." for n in range(first, first + 20)]
         rows = pl.DataFrame({"explanation": texts}).with_row_index("id", first)
+        windows.append(rows)
         new = ~find_repeats(home, batches, read_corpus(rows), []).certain
         corpus = read_corpus(rows.filter(new).cast({"explanation": pl.String}))
         batches.append(keep_delivery(home, corpus, datetime.date.min))
     assert sum(batch.rows for batch in batches) == (
         20 * len(batches) if ids_restart else start + 20
     )
+    assert len(read_corpus(windows).table) == sum(batch.rows for batch in batches)
 
 
 def test_undo_takes_a_replacement_back(folder):

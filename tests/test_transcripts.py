@@ -114,6 +114,22 @@ def test_a_tools_log_is_judged_without_its_graders_words(name: str, tmp_path: Pa
     assert {"transcript": [asked, said]} in [json.loads(r.prompt) for r in server.requests]
 
 
+def test_deepevals_retrieved_passages_reach_the_judge(tmp_path: Path) -> None:
+    passages = ["Canberra is the capital.", "Sydney is the largest city."]
+    case = {"input": "Capital?", "actualOutput": "Sydney", "metricsData": []}
+    turns = [
+        {"role": "user", "content": "Which city?"},
+        {"role": "assistant", "content": "Perth", "retrievalContext": passages},
+    ]
+    log = {
+        "testCases": [case | {"retrievalContext": passages}],
+        "conversationalTestCases": [{"turns": turns, "metricsData": []}],
+    }
+    with llm_server(judge) as server:
+        misstep.critique(save(tmp_path / "run.json", [log]), server.spec(), tmp_path / "out")
+    assert [json.loads(r.prompt)["context"] for r in server.requests] == ["\n".join(passages)] * 2
+
+
 def test_a_logged_prompts_own_turns_are_not_judged(tmp_path: Path) -> None:
     result = {
         "provider": "m",

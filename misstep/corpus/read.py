@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
 
 import polars as pl
@@ -12,6 +13,7 @@ from misstep.corpus.fields import read_fields
 from misstep.corpus.furniture import furniture
 from misstep.corpus.hashing import content_sum, short_hash
 from misstep.corpus.nested import follow_paths
+from misstep.corpus.repeats import Lot, repeats_in_turn, row_contents
 from misstep.corpus.sources import Source, filled_tables
 from misstep.corpus.tables import RawTable, ReadOptions, blaming, listed, stack
 from misstep.corpus.tools import fields as logged
@@ -61,26 +63,32 @@ def read_corpus(
         raise MisstepError(f"{', '.join(raw.origin for raw in raws)}: there are no rows.")
 
     sums: list[int] = []
-    all_fields, unused_scores = [], []
+    read: list[tuple[_Part, pl.DataFrame]] = []
+    unused_scores = []
     for part in parts:
+        if (total := content_sum(part.raw.frame)) in sums:
+            notes.append(
+                f"{part.raw.origin}: an earlier input has the same rows, which count once."
+            )
+            continue
+        sums.append(total)
         remarks = list(part.raw.notes)
         with blaming(part.raw.origin):
             fields, scores = read_fields(part.table, columns, part.nesting, remarks)
         unused_scores += scores
-        total = content_sum(part.raw.frame)
-        if copies := sums.count(total):
-            remarks.append("an earlier input has the same rows, so they are counted again.")
-        sums.append(total)
         if logged.holds_verdicts(part.table):
             remarks += logged.remarks(part.table, fields)
-        all_fields.append(_with_clusters(fields, part, short_hash(total + copies)))
+        read.append((part, _with_clusters(fields, part, short_hash(total))))
         notes += [f"{part.raw.origin}: {remark}" for remark in remarks]
-    fields = pl.concat(all_fields)
+    table, fields = stack(_with_files([part for part, _ in read])), pl.concat(f for _, f in read)
+    if len(read) > 1:
+        fresh = ~_repeated(read, notes)
+        table, fields = table.filter(fresh), fields.filter(fresh)
     if all(part.raw.is_log for part in parts) and logged.lacks_reasons(fields):
         origins = listed((raw.origin for raw in raws), 3, cut=300)
         raise MisstepError(f"The graders in {origins} give no reasons. {logged.TO_CRITIQUE}")
     batch, unused = short_hash(sum(sums)), tuple(dict.fromkeys(unused_scores))
-    return Corpus(stack(_with_files(parts)), fields, batch, tuple(notes), unused)
+    return Corpus(table, fields, batch, tuple(notes), unused)
 
 
 def _part(
@@ -127,6 +135,32 @@ def _selected(
     if not selected:
         raise MisstepError("No row meets --where.")
     return selected
+
+
+def _repeated(read: list[tuple[_Part, pl.DataFrame]], notes: list[str]) -> pl.Series:
+    """For each row of the inputs, whether an earlier input has it."""
+    lots = [
+        Lot(
+            part.raw.origin,
+            [part.raw.path.name] if part.raw.path else [],
+            fields,
+            partial(row_contents, part.table, fields),
+        )
+        for part, fields in read
+    ]
+    found = list(repeats_in_turn(lots))
+    for lot, repeats in zip(lots, found, strict=True):
+        if repeats.batches:
+            notes.append(
+                f"{lot.id}: {repeats.certain.sum():,} row(s) are in "
+                f"{listed(repeats.batches, 3, cut=300)} too, and count once."
+            )
+        if repeats.unclear:
+            notes.append(
+                f"{lot.id}: {repeats.unclear:,} row(s) may be repeats or corrections of an earlier "
+                "input's. As that is unclear, all are kept and counted."
+            )
+    return pl.concat(repeats.certain for repeats in found)
 
 
 def _with_files(parts: list[_Part]) -> list[pl.DataFrame]:

@@ -42,6 +42,7 @@ class Answer:
     metadata: object = None
     epoch: int | None = None  # counted, if the tool does not number its repeats
     prompt: str | None = None
+    context: list[str] = field(default_factory=list)  # the passages that the model was given
     messages: list[Record] = field(default_factory=list)
 
 
@@ -61,8 +62,8 @@ def number(value: object) -> float | None:
 def answer_rows(answers: Sequence[Answer]) -> Iterator[Record]:
     """One row for each answer, with its transcript: what a judge needs."""
     for answer, shared in zip(answers, _shared(answers), strict=True):
-        transcript = {"messages": answer.messages} if answer.messages else {}
-        yield {"id": shared["case"]} | shared | _content(answer) | transcript
+        seen = {name: part for name in ("context", "messages") if (part := getattr(answer, name))}
+        yield {"id": shared["case"]} | shared | _content(answer) | seen
 
 
 def verdict_rows(answers: Sequence[Answer]) -> Iterator[Record]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from misstep.corpus.paths import objects_at, value_at
+from misstep.corpus.tables import cell_text
 from misstep.corpus.tools.answers import Answer, Verdict, digest_of, number, text_at, truth
 from misstep.corpus.tools.assertions import stock_sentence
 from misstep.schema.traces import Record
@@ -46,12 +47,20 @@ def answers(log: Record, cases: list[Record], notes: list[str]) -> Iterator[Answ
             output=case.get("actualOutput") or _said(turns, "assistant"),
             target=case.get("expectedOutput") or case.get("expectedOutcome"),
             metadata=case.get("metadata") or case.get("additionalMetadata"),
+            context=_retrieved([case, *turns]),
             messages=turns,
         )
 
 
 def _run(log: Record) -> object:
     return value_at(log, "testRunData") or log
+
+
+def _retrieved(holders: list[Record]) -> list[str]:
+    """A conversation keeps the passages with each turn."""
+    lists = (holder.get("retrievalContext") for holder in holders)
+    passages = (cell_text(one) for some in lists if isinstance(some, list) for one in some)
+    return list(dict.fromkeys(filter(None, passages)))
 
 
 def _said(turns: list[Record], role: str) -> str | None:
