@@ -1,11 +1,13 @@
 import errno
 import os
+import shutil
 import socket
 import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
+from unittest.mock import patch
 
 import pytest
 from conftest import EXAMPLE
@@ -16,6 +18,7 @@ from prefect_server import HOME, eventually, of_run, runs_on
 import misstep
 from misstep import flows
 from misstep.flows.declaring import job_flow
+from misstep.jobs import labelling
 
 
 def command(*arguments, **environment):
@@ -62,6 +65,26 @@ def test_a_flow_can_be_deployed_with_its_jobs_parameters(name, required, option,
     assert fields[option]["default"] == default
     assert "runner" not in fields
     assert all({"type", "anyOf"} & set(field) for field in fields.values())  # each has a JSON form
+
+
+def test_a_failed_run_does_not_embed_again(prefect_client, example_result, tmp_path):
+    out = tmp_path / "out"
+    with patch("misstep.jobs.discover.publish", side_effect=KeyError("a bug")):
+        assert flows.discover_flow(EXAMPLE, out, return_state=True).is_failed()
+    assert sorted(path.suffix for path in (out / ".shards").iterdir()) == [".npy", ".parquet"]
+
+    def spy(name):
+        return patch.object(labelling, name, autospec=True, side_effect=getattr(labelling, name))
+
+    with spy("embed_shard") as embed, spy("label_shard") as label:
+        shutil.copytree(out / ".shards", tmp_path / "other" / ".shards")
+        assert flows.discover_flow(EXAMPLE, out).labels.equals(example_result.labels)
+        assert (embed.call_count, label.call_count) == (0, 0)
+        assert not (out / ".shards").exists()
+        # Other rows get nothing from those shards.
+        example_result.labels["explanation"].tail(60).to_frame().write_csv(tmp_path / "few.csv")
+        flows.discover_flow(tmp_path / "few.csv", tmp_path / "other")
+        assert (embed.call_count, label.call_count) == (1, 1)
 
 
 def caused_by(cause):

@@ -1,10 +1,8 @@
-"""The jobs as Prefect flows. Importing this turns Prefect's analytics off for the process."""
+"""The jobs as Prefect flows."""
 
 import os
 
-# Prefect reads these when it is first imported, and a temporary server inherits them.
-os.environ.setdefault("DO_NOT_TRACK", "1")
-os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
+# Prefect reads this when it is first imported.
 os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "120")
 
 from misstep.flows.cluster import on_dask

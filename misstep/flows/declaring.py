@@ -27,12 +27,13 @@ def flow_of(
     """Declare a flow with the description and the parameters of `job`, less its runner.
 
     Prefect stores parameters as JSON, so those that also take live objects get `narrowed` types.
+    One that is narrowed to None takes nothing else, and is left out.
     """
     own = signature(job)
     parameters = [
         parameter.replace(annotation=narrowed.get(name, parameter.annotation))
         for name, parameter in own.parameters.items()
-        if name != "runner"
+        if name != "runner" and narrowed.get(name, Any) is not None
     ]
 
     def declare(body: Any) -> Flow[Arguments, Outcome]:

@@ -7,7 +7,7 @@ from prefect import get_run_logger
 
 from misstep.flows.declaring import Paths, flow_of, job_flow
 from misstep.flows.publishing import publish_batch, publish_rejection
-from misstep.flows.runner import TaskRunner
+from misstep.flows.runner import resuming
 from misstep.jobs.inbox import InboxOptions, Outcome, Rejected, Unsettled, take_inbox
 from misstep.jobs.ingest import Ingested, ingest
 from misstep.schema.errors import MisstepError
@@ -20,8 +20,9 @@ STATUSES = {
 
 
 @flow_of(ingest, source=Paths, into=Path)
-def ingest_flow(*args: Any, **options: Any) -> Ingested:
-    result = ingest(*args, **options, runner=TaskRunner())
+def ingest_flow(source: Any, into: Any, **options: Any) -> Ingested:
+    with resuming(into) as runner:
+        result = ingest(source, into, **options, runner=runner)
     publish_batch(result)
     return result
 
@@ -30,11 +31,12 @@ def ingest_flow(*args: Any, **options: Any) -> Ingested:
 def inbox_flow(inbox: Path, into: Path, options: InboxOptions | None = None) -> dict[str, Outcome]:
     """Ingest each new file of an inbox as one batch."""
     outcomes = {}
-    for name, outcome in take_inbox(inbox, into, options or InboxOptions(), TaskRunner()):
-        _report(into, name, outcome)
-        outcomes[name] = outcome
-    if failed := [f"{name} ({o})" for name, o in outcomes.items() if isinstance(o, Exception)]:
-        raise MisstepError(f"Left for the next run: {'; '.join(failed)}")
+    with resuming(into) as runner:
+        for name, outcome in take_inbox(inbox, into, options or InboxOptions(), runner):
+            _report(into, name, outcome)
+            outcomes[name] = outcome
+        if failed := [f"{name} ({o})" for name, o in outcomes.items() if isinstance(o, Exception)]:
+            raise MisstepError(f"Left for the next run: {'; '.join(failed)}")
     return outcomes
 
 

@@ -26,7 +26,9 @@ def embed_shard(texts: pl.Series, encoder: Encoder) -> Floats:
 
 
 def embed_texts(texts: pl.Series, encoder: Encoder, runner: Runner) -> Floats:
-    log.info("Embedding %s explanations", f"{len(texts):,}")
+    log.info(
+        "Embedding %s explanations with %s on %s", f"{len(texts):,}", encoder.model, encoder.device
+    )
     shards = [texts.slice(start, EMBED_SHARD) for start in range(0, len(texts), EMBED_SHARD)]
     return np.concatenate(runner.map(embed_shard, shards, encoder))
 
