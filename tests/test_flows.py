@@ -69,7 +69,7 @@ def test_a_flow_can_be_deployed_with_its_jobs_parameters(name, required, option,
 
 def test_a_failed_run_does_not_embed_again(prefect_client, example_result, tmp_path):
     out = tmp_path / "out"
-    with patch("misstep.jobs.discover.publish", side_effect=KeyError("a bug")):
+    with patch("misstep.jobs.result.publish", side_effect=KeyError("a bug")):
         assert flows.discover_flow(EXAMPLE, out, return_state=True).is_failed()
     assert sorted(path.suffix for path in (out / ".shards").iterdir()) == [".npy", ".parquet"]
 

@@ -15,6 +15,7 @@ from typing import Protocol
 
 import numpy as np
 
+from misstep.embeddings import objects
 from misstep.embeddings.tuning import Weights, unpack_tuning
 from misstep.schema.arrays import Floats, unit
 from misstep.schema.errors import MisstepError
@@ -79,6 +80,8 @@ class Encoder:
         return _classes(self.tuning) if self.tuning else {}
 
     def _backend(self) -> Backend:
+        if self.model.startswith(objects.PREFIX):
+            return objects.backend_named(self.model)
         with _loading:
             return _load(self, os.environ.get("MISSTEP_DEVICE"))
 
@@ -87,10 +90,17 @@ def choose_encoder(name: str) -> Encoder:
     """One of our tuned encoders by its short name, or any local folder or hub model."""
     if name in BASE_MODELS:
         return Encoder(*BASE_MODELS[name], (TUNINGS / f"{name}.safetensors").read_bytes())
+    if name.startswith(objects.PREFIX):
+        return Encoder(name, None, None)
     if (folder := Path(name).expanduser()).is_dir():
         return Encoder(str(folder.resolve()), None, None)
     # The cache names each snapshot after its commit, which pins the model for later batches.
     return Encoder(name, download(name, None, "config.json").parent.name, None)
+
+
+def encoder_name(encoder: str | objects.TextEncoder | None) -> str | None:
+    """What `choose_encoder` takes, and a folder remembers."""
+    return encoder if encoder is None or isinstance(encoder, str) else objects.name_of(encoder)
 
 
 def download(model: str, revision: str | None, file: str) -> Path:

@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from misstep.corpus import Source, read_corpus
+from misstep.embeddings.objects import TextEncoder
 from misstep.jobs.discover import discover, file_names
 from misstep.jobs.label import label
 from misstep.jobs.result import Result
@@ -76,7 +77,7 @@ def compare(
     seed: int = 0,
     categories: int | None = None,
     llm: str | None = None,
-    encoder: str | None = None,
+    encoder: str | TextEncoder | None = None,
     columns: Columns | None = None,
     encoding: str | None = None,
     sheet: str | None = None,

@@ -3,34 +3,35 @@
 import datetime
 import logging
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from numpy.typing import ArrayLike
+
 from misstep.corpus import Source, read_corpus
 from misstep.corpus.given_texts import are_explanations
+from misstep.embeddings.encoder import encoder_name
+from misstep.embeddings.objects import TextEncoder
+from misstep.embeddings.ready import with_ready
 from misstep.jobs.discovery import find_taxonomy
 from misstep.jobs.export import drop_export
 from misstep.jobs.labelling import counted, labelled_batch
 from misstep.jobs.restating import LEAST_RESTATED
 from misstep.jobs.result import Result
+from misstep.jobs.result import save_discovery as save_discovery
 from misstep.jobs.runner import DIRECT, Runner
 from misstep.jobs.sample import check_scores_unneeded
 from misstep.reports.options import check_options
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus
-from misstep.schema.taxonomy import Change, Delivery, ReportOptions, Settings
+from misstep.schema.taxonomy import ReportOptions, Settings
 from misstep.store.claims import check_free_for_taxonomy
-from misstep.store.consent import allow_llm
 from misstep.store.folder import (
-    keep_classifier,
     keep_delivery,
-    keep_labels,
     state_file,
     writing_to,
 )
 from misstep.store.history import keep_overwritten
-from misstep.store.views import publish
 from misstep.taxonomy.points import distinct_rows
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,8 @@ def discover(
     categories: int | None = None,
     llm: str | None = None,
     restate: int | None = None,
-    encoder: str | None = None,
+    encoder: str | TextEncoder | None = None,
+    embeddings: ArrayLike | None = None,
     columns: Columns | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -58,11 +60,14 @@ def discover(
 
     With `out`, write the taxonomy, the labels and the report there. Bad input raises
     `MisstepError`. No text leaves the machine unless `llm` names a model elsewhere.
+
+    `encoder` may be any object with an `encode` method. Ready `embeddings`, one for each input row,
+    decide which rows are grouped; such a taxonomy labels other rows only with theirs.
     """
     settings = Settings(
         seed=seed,
         categories=categories,
-        encoder=encoder,
+        encoder=encoder_name(encoder),
         llm=llm,
         restate=restate,
         columns=columns or Columns(),
@@ -71,13 +76,15 @@ def discover(
         report=report or ReportOptions(),
     )
     check_settings(settings)
+    if restate and embeddings is not None:
+        raise MisstepError("Give `restate` or `embeddings`: each decides which rows are grouped.")
     check_restating(restate, bool(llm))
     folder = None if out is None else Path(out).expanduser()
     if folder:
         check_free_for_taxonomy(folder, overwrite)
     log.info("Reading")
     corpus = runner.run(read_corpus, source, settings.columns, encoding=encoding, sheet=sheet)
-    result = discover_in(corpus, settings, folder, runner)
+    result = discover_in(corpus, settings, folder, runner, embeddings)
     if folder:
         log.info("Writing")
         with writing_to(folder):
@@ -133,35 +140,25 @@ def overruled(
     return settings
 
 
-def discover_in(corpus: Corpus, settings: Settings, folder: Path | None, runner: Runner) -> Result:
+def discover_in(
+    corpus: Corpus,
+    settings: Settings,
+    folder: Path | None,
+    runner: Runner,
+    embeddings: ArrayLike | None = None,
+) -> Result:
     """Nothing is written."""
     check_options(settings.report, corpus.table)
     check_scores_unneeded(corpus)
     rows = distinct_rows(corpus.fields)
+    if embeddings is not None:
+        rows = with_ready(rows, corpus.fields, embeddings)
     found = find_taxonomy(rows, settings, runner)
     found.labels.drop_in_place("embedding")  # half a gigabyte, at a million rows
     labelled = labelled_batch(corpus, rows, found.labels, found.taxonomy.version)
     taxonomy = counted(found.taxonomy, labelled.labels)
     notes = (*corpus.notes, *taxonomy.made.warnings)
     return Result(taxonomy, folder, notes, labelled, found.classifier, settings.report)
-
-
-def save_discovery(folder: Path, result: Result, deliveries: Sequence[Delivery]) -> None:
-    """The caller holds the folder's lock. The result's taxonomy gains the names of its files."""
-    taxonomy, rows = result.taxonomy, result.rows
-    taxonomy.labeller = keep_classifier(folder, result.classifier)
-    taxonomy.batches = []
-    for delivery in deliveries:
-        own = rows.labels["batch"] == delivery.id
-        batch = keep_labels(folder, delivery, rows.fields.filter(own), rows.labels.filter(own))
-        taxonomy.batches.append(batch)
-    summary = f"Found {len(taxonomy.categories)} categories in {taxonomy.rows:,} rows."
-    last = deliveries[-1]
-    taxonomy.history = [
-        Change(version=1, date=last.date, action="discover", summary=summary, batch=last.id)
-    ]
-    allow_llm(taxonomy.taxonomy_id, taxonomy.made.settings.llm)
-    publish(folder, taxonomy, rows, result.report)
 
 
 def file_names(source: Source) -> list[str]:

@@ -9,6 +9,7 @@ from misstep.jobs.changes import Edited, changing, next_version, saved
 from misstep.jobs.growth import adopted, from_examples
 from misstep.jobs.llm_choice import namer_for
 from misstep.jobs.relabelling import regrouping, relabelled
+from misstep.jobs.result import Result
 from misstep.jobs.runner import DIRECT
 from misstep.jobs.splitting import halved, keep_own_examples
 from misstep.jobs.stored_samples import stored_samples
@@ -25,9 +26,12 @@ from misstep.taxonomy.naming import llm_naming
 Alteration = Callable[[Taxonomy], tuple[str, Sequence[Category]]]
 
 
-def edit(folder: str | os.PathLike[str]) -> "Editor":
-    """The edits that can be made to a taxonomy's folder, as in `edit(folder).rename(id, name)`."""
-    return Editor(Path(folder).expanduser())
+def edit(folder: str | os.PathLike[str] | Result) -> "Editor":
+    """The edits that can be made to a taxonomy's folder, as in `edit(folder).rename(id, name)`.
+
+    It may be given what `discover` returned. If that has no folder, its `save` keeps the edits.
+    """
+    return Editor(folder.home if isinstance(folder, Result) else Path(folder).expanduser())
 
 
 class Editor:

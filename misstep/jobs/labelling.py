@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
+from misstep.embeddings.ready import ReadySpace
 from misstep.jobs.runner import Runner
 from misstep.schema.arrays import Floats
 from misstep.schema.rows import LABELS, Corpus, Labelled
@@ -38,7 +39,10 @@ def label_distinct(rows: pl.DataFrame, classifier: Classifier, runner: Runner) -
     log.info("Labelling %s distinct explanations", f"{len(rows):,}")
     shards = list(rows.select(*KEY, embedding=known_embeddings(rows)).iter_slices(LABEL_SHARD))
     nothing = pl.DataFrame(schema={**LABELS, "embedding": pl.Binary})
-    return pl.concat([nothing, *runner.map(label_shard, shards, classifier)])
+    labels = pl.concat([nothing, *runner.map(label_shard, shards, classifier)])
+    if isinstance(classifier.space, ReadySpace):  # one embedding cannot tell two faults apart
+        return labels.with_columns(second_category=pl.lit(None, pl.String))
+    return labels
 
 
 def labelled_batch(

@@ -8,6 +8,7 @@ from misstep.embeddings.encoder import Encoder, choose_encoder
 from misstep.embeddings.evidence import count_praise, find_boilerplate
 from misstep.embeddings.features import FeatureSpace, fit_space
 from misstep.embeddings.language import not_english
+from misstep.embeddings.ready import READY, ready_space
 from misstep.jobs.labelling import embed_texts
 from misstep.jobs.runner import Runner
 from misstep.schema.arrays import Bools, Floats
@@ -39,7 +40,7 @@ def embed_sample(
 ) -> tuple[Encoder, Floats, FeatureSpace, Points]:
     """The encoder, its embeddings of the first rows, the space, and those that state a mistake."""
     _check_enough(rows, "")
-    rows = rows.head(SAMPLE_ROWS)
+    all_rows, rows = rows, rows.head(SAMPLE_ROWS)
     foreign = not_english(rows["explanation"]).to_numpy()
     mixed = bool(foreign.mean() >= FOREIGN_SHARE)
     encoder = choose_encoder(encoder_name or ("multilingual" if mixed else "english"))
@@ -56,6 +57,8 @@ def embed_sample(
         likelier = pl.Series(nearest_families(embeddings, encoder))
         rows = rows.with_columns(pl.col("family").fill_null(likelier))
     space = runner.run(fit_space, rows, embeddings, encoder, boilerplate, mixed)
+    if READY in rows:
+        space = ready_space(space, all_rows, encoder)
     return encoder, every, space, points_in(space, rows, embeddings, encoder)
 
 

@@ -6,12 +6,14 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 from pydantic import BaseModel, ValidationError
 
 from misstep.corpus.tables import stack
 from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import FeatureSpace
+from misstep.embeddings.ready import ReadySpace
 from misstep.reports.drift import batch_counts
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus, Labelled
@@ -146,10 +148,10 @@ def _name_of(state: Taxonomy | Waiting) -> str:
 
 
 def keep_classifier(folder: Path, classifier: Classifier) -> ClassifierFiles:
-    tuning = classifier.encoder.tuning
+    tuning, space = classifier.encoder.tuning, classifier.space
     return ClassifierFiles(
         tuning=keep(folder, tuning, "safetensors") if tuning else None,
-        view=keep(folder, pack(classifier.space), "npz"),
+        view=keep(folder, pack(space.emptied() if isinstance(space, ReadySpace) else space), "npz"),
         centres=keep(folder, pack(classifier.centroids), "npz"),
     )
 
@@ -162,9 +164,11 @@ def load_classifier(folder: Path, taxonomy: Taxonomy) -> Classifier:
     owners = owners_in(taxonomy.families)
     if set(owners) != set(centroids.ids):
         raise MisstepError(f"The patterns in {folder / TAXONOMY} were changed by hand. Restore it.")
+    with np.load(view := stored(folder, files.view)) as arrays:
+        kind = ReadySpace if "vectors" in arrays else FeatureSpace
     return Classifier(
         Encoder(taxonomy.made.encoder, taxonomy.made.encoder_revision, tuning),
-        unpack(stored(folder, files.view), FeatureSpace),
+        unpack(view, kind),
         centroids,
         owners,
     )
