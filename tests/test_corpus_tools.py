@@ -272,7 +272,11 @@ def test_from_a_log_to_a_report_and_on_to_the_next_run(tmp_path, example, exampl
 
     (inbox := tmp_path / "inbox").mkdir()
     shutil.copy(LOGS / "inspect.eval", inbox)
-    ((_, taken),) = take_inbox(inbox, folder, InboxOptions(settle_seconds=0), DIRECT)
+    # One of its graders gives only a score, and praises the answers that score high.
+    ((_, refused),) = take_inbox(inbox, folder, InboxOptions(settle_seconds=0), DIRECT)
+    assert "--pass-at-least" in str(refused)
+    options = InboxOptions(settle_seconds=0, columns=Columns(pass_at_least=0.5))
+    ((_, taken),) = take_inbox(inbox, folder, options, DIRECT)
     assert (taken.status, taken.rows) == ("added", 24)
 
 

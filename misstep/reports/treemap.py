@@ -85,12 +85,12 @@ def _trace(tiles: list[Tile], total: int) -> dict[str, Any]:
 
 def _tiles(study: Study, categories: pl.DataFrame, patterns: pl.DataFrame | None) -> list[Tile]:
     """The largest first, which packs them best. Rows in no pattern leave their category bare."""
-    families = {**FAMILY_NAMES, ALL: "All labelled errors"}
+    families = [*FAMILY_NAMES.items(), (ALL, "All labelled errors")]
     if not study.families_fit:
         categories = categories.with_columns(family=pl.lit(ALL))
     tiles = [
         Tile((family,), name, int(categories.filter(family=family)["count"].sum()), GRID)
-        for family, name in families.items()
+        for family, name in families
     ]
     for row in categories.to_dicts():
         path, colour = (row["family"], row["category"]), colour_of(study, row["category"])
