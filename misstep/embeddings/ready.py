@@ -55,7 +55,7 @@ class ReadySpace(FeatureSpace):
 
 def ready_space(space: FeatureSpace, rows: pl.DataFrame, encoder: Encoder) -> ReadySpace:
     vectors = rows[READY].to_numpy()
-    parts = vars(space) | {"mean": vectors.mean(axis=0)}
+    parts = vars(space) | {"mean": vectors.mean(axis=0), "embedding_weight": 0.0}
     empty = ReadySpace(**parts, keys=np.empty(0, np.int64), vectors=vectors[:0])
     return empty.holding(rows, encoder)
 
