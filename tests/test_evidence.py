@@ -42,7 +42,7 @@ def test_praise_alone_is_no_mistake(example_result):
 
 
 def test_two_faults_get_two_categories_and_one_gets_one(example_result):
-    one = f"{SUM} The multiplication after it is miscalculated too."
+    one = f"{SUM} It also miscalculates 6 times 7 as 41."
     both, single = label([f"{SUM} {INVENTION}", one], example_result)["categories"].to_list()
     assert sorted(both) == ["arithmetic_slip", "groundedness_violation"]
     assert single == ["arithmetic_slip"]

@@ -10,8 +10,10 @@ MOST_TERMS = 5_000
 LEAST_SHARE = 0.004
 # Writers state the fault first and elaborate later, so a word counts half at this position.
 HALF_WEIGHT_WORDS = 40
-# Quotations and formulas come from the text that is criticised, and so tell of its subject.
-QUOTED = r"""  "[^"]{1,200}" | “[^”]{1,200}” | \B'[^']{1,120}'\B | \$[^$]{1,200}\$  """
+# Links, quotations and formulas tell of the subject, and not of the fault.
+QUOTED = (
+    r"""(?x)  https?://\S+ | "[^"]{1,200}" | “[^”]{1,200}” | \B'[^']{1,120}'\B | \$[^$]{1,200}\$ """
+)
 # So does a word that is this often found in its row's own step.
 MOST_ECHO = 0.3
 
@@ -20,7 +22,7 @@ def weighted_words(texts: pl.Series) -> pl.DataFrame:
     """Each `row`'s distinct `term`s outside quotations, with a `weight` for where they stand."""
     position = pl.int_range(pl.len()).over("row")
     return (
-        stems(texts.str.replace_all(f"(?x){QUOTED}", " "))
+        stems(texts.str.replace_all(QUOTED, " "))
         .with_columns(weight=(1 / (1 + position / HALF_WEIGHT_WORDS)).cast(pl.Float32))
         .unique(["row", "term"], keep="first", maintain_order=True)
     )

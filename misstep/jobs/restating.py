@@ -8,7 +8,7 @@ from misstep.embeddings.features import FeatureSpace, fit_space
 from misstep.schema.arrays import Ints, group_means, unit
 from misstep.taxonomy.naming.llm_asking import Namer
 from misstep.taxonomy.naming.llm_restating import restate
-from misstep.taxonomy.points import Points
+from misstep.taxonomy.points import Points, points_in
 
 LEAST_RESTATED = 50
 
@@ -26,7 +26,7 @@ def restated_points(
     embeddings = encoder.embed(rows["evidence"].to_list())
     multilingual = not len(space.lexicon.vocabulary)
     own = fit_space(rows, embeddings, encoder, space.boilerplate, multilingual)
-    return Points(rows, embeddings, own.features(embeddings, rows["evidence"]))
+    return points_in(own, rows, embeddings, encoder)
 
 
 def carried(clusters: Ints, points: Points) -> Ints:

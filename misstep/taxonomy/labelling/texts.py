@@ -13,7 +13,7 @@ from misstep.taxonomy.labelling.classifier import Classifier, classify
 from misstep.taxonomy.points import Points, points_in
 
 # A sentence gives its row a second category only if it is labelled this surely.
-SECOND_CONFIDENCE = 0.5
+SECOND_CONFIDENCE = 0.35
 
 
 def with_evidence(rows: pl.DataFrame, boilerplate: Boilerplate, encoder: Encoder) -> pl.DataFrame:

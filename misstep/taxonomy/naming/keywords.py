@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
-from misstep.embeddings.lexicon import echoed_terms
+from misstep.embeddings.lexicon import QUOTED, echoed_terms
 from misstep.embeddings.terms import UNSPACED, stems
 from misstep.schema.arrays import Floats, Ints
 
@@ -82,7 +82,7 @@ def _phrases_in(texts: pl.Series) -> pl.DataFrame:
 
 def topic_words(rows: pl.DataFrame, *groupings: Ints) -> list[list[Keywords]]:
     """For each grouping of the rows, each group's best phrases by BERTopic's class-based TF-IDF."""
-    phrases = _phrases_in(rows["evidence"])
+    phrases = _phrases_in(rows["evidence"].str.replace_all(QUOTED, ";"))
     echoes = echoed_terms(stems(rows["evidence"]), rows["step"])["term"]
     vocabulary = phrases["phrase"].unique().sort()
     # A longer phrase says more, and one with a word from the steps tells of the subject.
