@@ -6,27 +6,33 @@ from itertools import count
 from misstep.taxonomy.naming.llm_merging import MERGING
 from misstep.taxonomy.naming.llm_patterns import NARROWING
 from misstep.taxonomy.naming.llm_restating import RESTATING
-from misstep.taxonomy.naming.llm_wording import CHECKING, NAMING
+from misstep.taxonomy.naming.llm_wording import CHECKING, NAMING, tidied
 
 DEFINITION = "Something goes awry in one particular way."
 
 
-def namer_script(name=None, vote=lambda _: "B", pattern=None, same=False, restate=None):
-    """Each function gets the prompt's JSON, but `restate` gets one explanation.
+def namer_script(name=None, vote=None, pattern=None, same=False, restate=None):
+    """`name` and `pattern` get the prompt's JSON, `vote` its labels, and `restate` one text.
 
     By default each name is new and passes its check, and there are no patterns or merges.
     """
-    numbers = count()
+    numbers, given = count(), []
+
+    def kept(text):
+        given.append(tidied(text))
+        return text
 
     def reply(request):
         facts = json.loads(request.prompt)
         if request.system.startswith(NAMING):
-            given = name(facts) if name else f"Slip k{next(numbers)}"
-            return {"name": given, "definition": DEFINITION}
+            text = name(facts) if name else f"Slip k{next(numbers)}"
+            return {"name": kept(text), "definition": DEFINITION}
         if request.system.startswith(CHECKING):
-            return dict.fromkeys(facts["explanations"], vote(facts))
+            labels = facts["labels"]
+            chosen = vote(labels) if vote else next(one for one in given[::-1] if one in labels)
+            return dict.fromkeys(facts["explanations"], chosen)
         if request.system.startswith(NARROWING):
-            return {"name": pattern(facts) if pattern else facts["category"]}
+            return {"name": kept(pattern(facts)) if pattern else facts["category"]}
         if request.system.startswith(RESTATING):
             return {number: restate(text) for number, text in facts["explanations"].items()}
         assert request.system.startswith(MERGING)

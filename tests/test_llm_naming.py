@@ -76,11 +76,11 @@ def test_a_name_is_checked_on_rows_that_it_was_not_made_from():
     assert [len(text) for text in naming["explanations"]] == [171] * 8
     assert sum("rest_1" in text for text in naming["explanations"]) == 4
     assert len(set(check["explanations"].values()) - set(naming["explanations"])) == 4
-    assert set(check["labels"].values()) == {"Old", "Slip k0"}
+    assert check["labels"] == ["Old", "Slip k0", "neither"]
 
 
 def test_the_offline_name_stays_unless_it_is_beaten():
-    (category,), _ = named(namer_script(vote=lambda _: "A"))
+    (category,), _ = named(namer_script(vote=lambda _: "Old"))
     assert (category.id, category.name, category.named_by) == ("old", "Old", "phrases")
     assert (category.from_rows, category.naming_error) == (["id", "name"], None)
 
@@ -88,7 +88,7 @@ def test_the_offline_name_stays_unless_it_is_beaten():
 def test_a_name_that_fits_no_unseen_row_is_asked_for_again():
     names = iter(["Too loud", "Wrong City"])
     script = namer_script(
-        lambda _: next(names), lambda facts: "neither" if "Too loud" in str(facts) else "B"
+        lambda _: next(names), lambda labels: "neither" if "Too loud" in labels else "Wrong city"
     )
     (category,), server = named(script)
     assert (category.id, category.name) == ("wrong_city", "Wrong city")
@@ -128,7 +128,7 @@ def test_a_pattern_needs_a_name_of_its_own_that_passes_the_check():
     names = iter(["Wrong date", "Wrong unit", "Wrong units", "Wrong details", "Too loud"])
     script = namer_script(
         lambda _: "Wrong detail",
-        lambda facts: "A" if "Too loud" in str(facts) else "B",
+        lambda labels: "Wrong date" if "Wrong date" in labels else "Wrong detail",
         lambda _: next(names),
     )
     (category,), _ = named(script, draft(clusters=5))

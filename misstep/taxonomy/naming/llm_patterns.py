@@ -4,13 +4,12 @@ from misstep.llm import LlmError
 from misstep.schema.taxonomy import Pattern
 from misstep.taxonomy.categories import MOST_PATTERNS, PATTERN_EXAMPLES
 from misstep.taxonomy.drafts import Draft
-from misstep.taxonomy.naming.llm_asking import Namer, Strict
+from misstep.taxonomy.naming.llm_asking import SETTING, Namer, Strict
 from misstep.taxonomy.naming.llm_wording import divided, name_objection, same_words, tidied, votes
 
 NARROWING = (
-    "Reviewers wrote these explanations of what is wrong with texts by an AI. All belong to the "
-    "category given. If they share a narrower kind of fault, name it in two to four plain words. "
-    "If not, give the category's name. Describe the fault, never the texts' topic."
+    f"{SETTING} All belong to the category given. If they share a narrower kind of mistake, name "
+    "it in two to four plain words. If not, give the category's name. Do not name the topic."
 )
 
 

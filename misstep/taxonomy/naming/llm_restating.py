@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from misstep.llm import LlmError
-from misstep.taxonomy.naming.llm_asking import Namer, numbered, one_each
+from misstep.taxonomy.naming.llm_asking import SETTING, Namer, numbered, one_each
 from misstep.taxonomy.naming.llm_wording import is_line
 
 log = logging.getLogger(__name__)
@@ -14,10 +14,9 @@ log = logging.getLogger(__name__)
 PER_CALL = 10
 MOST_CHARS = 120
 RESTATING = (
-    "Reviewers wrote these explanations of what is wrong with texts by an AI. Restate each as the "
-    "general kind of fault, in two to five words. Leave out the topic, names and numbers. For "
-    'example, "It says 40 km but the map shows 4 km" becomes "number contradicts the source", '
-    'and "Never says how to season the soup" becomes "omits needed information".'
+    f"{SETTING} Restate each as the general kind of mistake, in two to five words. Leave out the "
+    'topic, names and numbers. For example, "It says 40 km but the map shows 4 km" becomes "number '
+    'contradicts the source", and "Never says how to season it" becomes "omits needed information".'
 )
 
 

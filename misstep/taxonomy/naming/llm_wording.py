@@ -5,22 +5,19 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from misstep.taxonomy.drafts import Draft, slug
-from misstep.taxonomy.naming.llm_asking import Namer, Strict, cut, numbered, one_each
+from misstep.taxonomy.naming.llm_asking import SETTING, Namer, Strict, cut, numbered, one_each
 
 SHOWN, CHECKED = 8, 4  # explanations
+NEITHER = "neither"
 MOST_NAME_CHARS, MOST_DEFINITION_CHARS = 60, 500
 # A name made of these alone says nothing.
 EMPTY_WORDS = {"name", "category", "mistake", "error", "fault", "string", "unnamed", "none"}
 
 NAMING = (
-    "Reviewers wrote these explanations of what is wrong with texts by an AI. What mistake do most "
-    "of them describe? Define it in under 12 words, then name it in two to four plain words. Say "
-    "exactly what the AI did, not just that it was inaccurate. Do not name the texts' topic."
+    f"{SETTING} What did the AI's text do wrong in most of them? Define the mistake in under 12 "
+    "words, then name it in two to four plain words. Be specific, but do not name the topic."
 )
-CHECKING = (
-    "Reviewers wrote these explanations of what is wrong with texts by an AI. For each, choose "
-    "the label that better describes the fault: A, B, or neither if both are wrong."
-)
+CHECKING = f"{SETTING} For each, choose the label that describes the mistake, or neither."
 
 
 class Naming(Strict):
@@ -65,10 +62,12 @@ def propose(
 
 def votes(new: str, old: str, unseen: Sequence[str], namer: Namer) -> tuple[int, int, int]:
     """How many explanations suit the new name better, the old one better, and neither."""
-    facts = {"explanations": numbered(unseen), "labels": {"A": old, "B": new}}
-    reply = namer.ask(CHECKING, facts, one_each(len(unseen), Literal["A", "B", "neither"]))
+    # A small model that is unsure picks the first label, so that place goes to the old name.
+    labels = old, new, NEITHER
+    facts = {"labels": labels, "explanations": numbered(unseen)}
+    reply = namer.ask(CHECKING, facts, one_each(len(unseen), Literal[labels]))
     counts = Counter(reply.model_dump().values())
-    return counts["B"], counts["A"], counts["neither"]
+    return counts[new], counts[old], counts[NEITHER]
 
 
 def name_objection(name: str) -> str | None:
