@@ -113,11 +113,11 @@ def test_each_row_is_its_own_first_neighbour_despite_ties(platform, monkeypatch)
 def test_importing_bertopic_mutes_no_warning():
     code = (
         "import warnings, numpy, polars; from misstep.taxonomy.naming.keywords import topic_words\n"
-        "rows = polars.DataFrame({'evidence': ['wrong sum'] * 2 + ['made up'] * 2, 'step': ''})\n"
+        "rows = polars.DataFrame({'evidence': ['bad sum'] * 2 + ['made up'] * 2, 'step': ''})\n"
         "print(*topic_words(rows, numpy.array([0, 0, 1, 1]))[0][0]); warnings.warn('heard')"
     )
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert ran.stdout == "wrong sum\n"
+    assert ran.stdout == "bad sum\n"
     assert "UserWarning: heard" in ran.stderr
 
 

@@ -18,7 +18,7 @@ def holds_numbers(column: pl.Series) -> bool:
     if (as_text(column).str.len_bytes() > 20).sum() > column.count() / 2:
         return False
     words = values.words(column)
-    return _numbers(words).count() >= words.count() / 2
+    return _numbers(words).count() > words.count() / 2 or not words.count()
 
 
 def step_numbers(

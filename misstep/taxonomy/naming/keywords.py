@@ -20,6 +20,11 @@ OTHER_LATIN = (
     "het een niet van dat zijn och att inte är det ikke og "  # Dutch, Nordic
     "nie się jest że na je bir bu için değil yang dan tidak ini không của là"
 )
+# Any critique may have these, whatever its fault.
+FILLERS = (
+    "does did die really just like quite think feel feels felt seems actually way thing things "
+    "incorrect incorrectly correct correctly wrong error errors answer response model text"
+)
 MOST_CHARS = 600
 CANDIDATES, KEYWORDS = 30, 8
 SUBJECT_WEIGHT = 0.15
@@ -48,7 +53,7 @@ def _phrases_in(texts: pl.Series) -> pl.DataFrame:
     """Each `row`'s distinct `phrase`s that could stand alone, and that another row has too."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    stop = [*ENGLISH_STOP_WORDS, *OTHER_LATIN.split(), "does", "did", "die"]
+    stop = [*ENGLISH_STOP_WORDS, *OTHER_LATIN.split(), *FILLERS.split()]
     tokens = texts.str.head(MOST_CHARS).str.to_lowercase().str.extract_all(TOKEN)
     word = pl.col("word")
     words = (
