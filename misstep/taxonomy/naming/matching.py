@@ -91,10 +91,13 @@ def _cosines(embeddings: Floats, encoder: Encoder) -> Floats:
 
 
 def _with_narrower(cosines: Floats) -> Floats:
-    """A row that is near a narrow kind is as near the broad kind that holds it."""
+    """A row near a narrow kind is as near the common kind that holds it.
+
+    One field's broad kinds, such as weak storytelling, are too vague to be helped so.
+    """
     ids, widened = list(catalogue()), cosines.copy()
     for own, kind in enumerate(catalogue().values()):
-        if kind.within:
+        if kind.within and catalogue()[kind.within].field == COMMON:
             broad = ids.index(kind.within)
             widened[:, broad] = np.maximum(widened[:, broad], cosines[:, own])
     return widened

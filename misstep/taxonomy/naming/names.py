@@ -53,7 +53,7 @@ def category_name(rows: Points, match: Match, keywords: Keywords, taken: Collect
     options = [
         *kinds,
         *(_narrowed(kind, phrase) for kind in kinds[:1] for phrase in telling),
-        *(_quoted(text, telling, match) for text in typical_sentences(rows, keywords)),
+        *(_quoted(sentence, telling, match) for sentence in typical_sentences(rows, keywords)),
     ]
     used = {name.casefold() for name in taken}
     return next((name for name in options if name.name.casefold() not in used), options[-1])
