@@ -20,6 +20,7 @@ from conftest import EXAMPLE, ROOT
 from judging import grace, judge, save
 from living import cli, copied
 from llm_server import llm_server
+from tool_logs import promptfoo_run
 
 import misstep
 from misstep.corpus import read_corpus
@@ -165,6 +166,7 @@ def test_examples_run(page, folder, example, server, tmp_path, request):
         for name in FOLDERS.get(page.name, []):
             shutil.copytree(folder, name)
         shutil.copy(EXAMPLE, "critiques.jsonl")
+        promptfoo_run("results.json", example["explanation"], passes=100)
         example.write_ndjson("before.jsonl")
         example[40:].write_ndjson("after.jsonl")
         example[20:30].write_csv("week12.csv")
