@@ -79,7 +79,7 @@ def test_a_moved_folder_works_and_a_harmed_one_is_refused(example, example_resul
         misstep.label(example, copy)
 
 
-def test_past_the_sample_the_sketch_spares_the_encoder_and_labels_alike(tmp_path, monkeypatch):
+def test_past_the_sample_the_student_spares_the_encoder_and_labels_alike(tmp_path, monkeypatch):
     written = pl.read_ndjson(sorted(ROOT.glob("training/critiques/*.jsonl")))
     kinds = ["groundedness_violation", "incomplete_answer", "redundancy", "carried_forward"]
     texts = written.filter(pl.col("kind").is_in(kinds)).group_by("kind", maintain_order=True)

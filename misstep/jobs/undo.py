@@ -38,8 +38,8 @@ def undone(folder: Path, current: Taxonomy) -> Taxonomy:
 
     batches = _swap_back(folder, change, earlier, current, after) if change.withdrawn else None
 
-    same_patterns = (after.labeller, after.corrections) == (current.labeller, current.corrections)
-    relabel = regrouping(after) if same_patterns else afresh(load_classifier(folder, after), DIRECT)
+    same_clusters = (after.labeller, after.corrections) == (current.labeller, current.corrections)
+    relabel = regrouping(after) if same_clusters else afresh(load_classifier(folder, after), DIRECT)
     then = {(batch.id, batch.fields): batch for batch in earlier.batches}
     after.batches = [
         then.get((batch.id, batch.fields)) or relabelled_batch(folder, after, batch, relabel)

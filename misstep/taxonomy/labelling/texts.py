@@ -83,6 +83,10 @@ def _second_categories(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFra
         .explode("evidence")
         .with_row_index("at")
     )
+    if len(sentences) and np.isfinite(classifier.space.student.least_confidence):
+        # Most sentences agree with their row, and the student's word is enough for that.
+        quick = student_labels(sentences, classifier)["category"]
+        sentences = sentences.filter(quick.ne_missing(sentences["first"]))
     return (
         _label(sentences, classifier)
         .join(sentences["at", "row", "first"], "at")
