@@ -85,6 +85,15 @@ def test_the_offline_name_stays_unless_it_is_beaten():
     assert (category.from_rows, category.naming_error) == (["id", "name"], None)
 
 
+@pytest.mark.parametrize(("named_by", "name"), [("phrases", "New"), ("catalogue", "Old")])
+def test_a_catalogue_name_yields_only_if_no_row_prefers_it(named_by, name):
+    old = draft()
+    old.category.named_by, old.category.from_rows = named_by, []
+    votes = {"1": "Old", "2": "New", "3": "New", "4": "New"}
+    (category,), _ = named([{"name": "New", "definition": DEFINITION}, votes], old)
+    assert category.name == name
+
+
 def test_a_name_that_fits_no_unseen_row_is_asked_for_again():
     names = iter(["Too loud", "Wrong City"])
     script = namer_script(

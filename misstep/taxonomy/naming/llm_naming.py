@@ -32,7 +32,7 @@ def rename(drafts: list[Draft], namer: Namer, taken: Collection[str]) -> list[Ca
         category, (shown, unseen) = draft.category, readings(draft)
         others = [*taken, *(other.category.name for other in drafts if other is not draft)]
         try:
-            naming = _better(category.name, shown, unseen, others, namer)
+            naming = _better(category, shown, unseen, others, namer)
         except LlmError as error:
             namer.warnings.append(f"The LLM did not name {category.name!r}: {error}.")
             category.naming_error = str(error)
@@ -47,15 +47,19 @@ def rename(drafts: list[Draft], namer: Namer, taken: Collection[str]) -> list[Ca
 
 
 def _better(
-    present: str, shown: list[str], unseen: list[str], taken: list[str], namer: Namer
+    category: Category, shown: list[str], unseen: list[str], taken: list[str], namer: Namer
 ) -> Naming | None:
     """A name that suits the unseen rows better. If most suit neither, one more is asked for."""
-    misfit = None
+    present, misfit = category.name, None
+    # The rows' own words have confirmed a catalogue name, so one vote for it is enough.
+    confirmed = category.named_by == "catalogue" and "name" not in category.from_rows
     for _ in range(2):
         naming = propose(shown, namer, taken, misfit)
         if not unseen or same_words(naming.name, present):
             return None
         new, old, neither = votes(naming.name, present, unseen, namer)
+        if confirmed and old:
+            return None
         if neither <= new + old:
             return naming if new > old else None
         misfit = naming.name

@@ -13,10 +13,11 @@ log = logging.getLogger(__name__)
 
 PER_CALL = 10
 MOST_CHARS = 120
+# Asked to "restate", a small model copies the explanations.
 RESTATING = (
-    f"{SETTING} Restate each as the general kind of mistake, in two to five words. Leave out the "
-    'topic, names and numbers. For example, "It says 40 km but the map shows 4 km" becomes "number '
-    'contradicts the source", and "Never says how to season it" becomes "omits needed information".'
+    f"{SETTING} Label each with its general kind of mistake, in two to four words of your own, "
+    'with no topic, names or numbers. A reply looks like {"1": "wrong number", "2": "invented '
+    'detail", "3": "clumsy wording"}.'
 )
 
 
