@@ -8,6 +8,7 @@ import typer
 from benchmarks.quality import names
 from benchmarks.quality.ablation import ablation
 from benchmarks.quality.caching import caching
+from benchmarks.quality.codebook import codebook
 from benchmarks.quality.evidence import evidence
 from benchmarks.quality.groups import groups
 from benchmarks.quality.kinds import kinds
@@ -27,7 +28,7 @@ def main(
     context.obj = context.with_resource(caching(cache))
 
 
-for command in (groups, stability, kinds, evidence, ablation):
+for command in (groups, stability, kinds, evidence, codebook, ablation):
     app.command()(command)
 app.add_typer(names.app, name="names")
 app()

@@ -1,8 +1,19 @@
 """`misstep discover`."""
 
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
 from misstep.cli import options
 from misstep.cli.running import run_job
 from misstep.cli.summary import show
+
+Codebook = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="Your own categories, or grace or retraceqa. It may be repeated."),
+]
+Closed = Annotated[bool, Option("--closed", help="Find no categories beyond the codebook's.")]
 
 
 @options.with_options("reporting", options.reporting)
@@ -12,6 +23,8 @@ def discover(
     out: options.Out,
     seed: options.Seed = 0,
     categories: options.Categories = None,
+    codebook: Codebook = None,
+    closed: Closed = False,
     llm: options.Llm = None,
     restate: options.Restate = None,
     encoder: options.Encoder = None,
@@ -28,6 +41,8 @@ def discover(
         out=out,
         seed=seed,
         categories=categories,
+        codebook=codebook or None,
+        closed=closed,
         llm=llm,
         restate=restate,
         encoder=encoder,

@@ -10,7 +10,14 @@ from misstep.jobs.label import label
 from misstep.jobs.result import Result
 
 
-@flow_of(discover, source=Paths, out=Path | None, encoder=str | None, embeddings=None)
+@flow_of(
+    discover,
+    source=Paths,
+    out=Path | None,
+    encoder=str | None,
+    embeddings=None,
+    codebook=Path | list[Path | dict[str, Any]] | None,
+)
 def discover_flow(source: Any, out: Any = None, **options: Any) -> Result:
     with resuming(out) as runner:
         return discover(source, out, **options, runner=runner)

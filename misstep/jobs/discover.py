@@ -3,6 +3,7 @@
 import datetime
 import logging
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from misstep.corpus import Source, read_corpus
 from misstep.corpus.given_texts import are_explanations
+from misstep.corpus.tables import listed
 from misstep.embeddings.encoder import encoder_name
 from misstep.embeddings.objects import TextEncoder
 from misstep.embeddings.ready import with_ready
@@ -32,6 +34,7 @@ from misstep.store.folder import (
     writing_to,
 )
 from misstep.store.history import keep_overwritten
+from misstep.taxonomy.codebooks.reading import Codebook, Entry, read_codebook
 from misstep.taxonomy.points import distinct_rows
 
 log = logging.getLogger(__name__)
@@ -45,6 +48,8 @@ def discover(
     *,
     seed: int = 0,
     categories: int | None = None,
+    codebook: Codebook | None = None,
+    closed: bool = False,
     llm: str | None = None,
     restate: int | None = None,
     encoder: str | TextEncoder | None = None,
@@ -63,10 +68,18 @@ def discover(
 
     `encoder` may be any object with an `encode` method. Ready `embeddings`, one for each input row,
     decide which rows are grouped; such a taxonomy labels other rows only with theirs.
+
+    A `codebook` gives categories to start from. Rows that fit none form others, unless `closed`.
     """
+    if closed and codebook is None:
+        raise MisstepError("--closed needs categories to keep to. Give them with --codebook.")
+    if codebook is not None and embeddings is not None:
+        raise MisstepError("A codebook's texts have no ready `embeddings`. Give `encoder` instead.")
+    entries = [] if codebook is None else read_codebook(codebook)
     settings = Settings(
         seed=seed,
         categories=categories,
+        codebook=("closed" if closed else "open") if entries else None,
         encoder=encoder_name(encoder),
         llm=llm,
         restate=restate,
@@ -84,7 +97,7 @@ def discover(
         check_free_for_taxonomy(folder, overwrite)
     log.info("Reading")
     corpus = runner.run(read_corpus, source, settings.columns, encoding=encoding, sheet=sheet)
-    result = discover_in(corpus, settings, folder, runner, embeddings)
+    result = discover_in(corpus, settings, folder, runner, embeddings, entries)
     if folder:
         log.info("Writing")
         with writing_to(folder):
@@ -117,6 +130,8 @@ def check_settings(settings: Settings) -> None:
         raise MisstepError(f"--seed must be from 0 to {2**31 - 1}.")
     if settings.categories is not None and not 1 <= settings.categories <= MOST_CATEGORIES:
         raise MisstepError(f"--categories must be from 1 to {MOST_CATEGORIES}.")
+    if settings.codebook and (settings.categories or settings.restate):
+        raise MisstepError("With a codebook, neither --categories nor --restate can be used.")
     if settings.restate and settings.restate < LEAST_RESTATED:
         raise MisstepError(f"--restate must be at least {LEAST_RESTATED}, or 0 for none.")
 
@@ -146,6 +161,7 @@ def discover_in(
     folder: Path | None,
     runner: Runner,
     embeddings: ArrayLike | None = None,
+    codebook: Sequence[Entry] = (),
 ) -> Result:
     """Nothing is written."""
     check_options(settings.report, corpus.table)
@@ -153,11 +169,13 @@ def discover_in(
     rows = distinct_rows(corpus.fields)
     if embeddings is not None:
         rows = with_ready(rows, corpus.fields, embeddings)
-    found = find_taxonomy(rows, settings, runner)
+    found = find_taxonomy(rows, settings, runner, codebook=codebook)
     found.labels.drop_in_place("embedding")  # half a gigabyte, at a million rows
     labelled = labelled_batch(corpus, rows, found.labels, found.taxonomy.version)
     taxonomy = counted(found.taxonomy, labelled.labels)
     notes = (*corpus.notes, *taxonomy.made.warnings)
+    if empty := [c.name for c in taxonomy.categories if c.edited and not c.count]:
+        notes = (*notes, f"No row fits these of the codebook's categories: {listed(empty)}.")
     return Result(taxonomy, folder, notes, labelled, found.classifier, settings.report)
 
 

@@ -1,7 +1,7 @@
 """From distinct explanations to a taxonomy, its classifier and their labels."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from importlib.metadata import version
@@ -23,6 +23,8 @@ from misstep.taxonomy.clustering.clusters import cluster
 from misstep.taxonomy.clustering.layout import LAYOUT, beside, lay_out
 from misstep.taxonomy.clustering.new_categories import LEAST_ROWS, new_clusters, worst_fitting
 from misstep.taxonomy.clustering.stability import stabilities
+from misstep.taxonomy.codebooks.reading import Entry
+from misstep.taxonomy.codebooks.seeding import seeded_drafts, seeds_of, unclaimed
 from misstep.taxonomy.drafts import Draft, filed
 from misstep.taxonomy.labelling.centroids import joined
 from misstep.taxonomy.labelling.classifier import Classifier, owners_in
@@ -59,7 +61,11 @@ def find_clusters(points: Points, seed: int, wanted: int | None = None) -> Clust
 
 
 def find_taxonomy(
-    rows: pl.DataFrame, settings: Settings, runner: Runner, restater: Namer | None = None
+    rows: pl.DataFrame,
+    settings: Settings,
+    runner: Runner,
+    restater: Namer | None = None,
+    codebook: Sequence[Entry] = (),
 ) -> Discovery:
     """`rows` come from `distinct_rows`. A `restater` restates them, but names nothing."""
     namer = Namer(connect(settings.llm)) if settings.llm else None
@@ -71,14 +77,21 @@ def find_taxonomy(
     groups, places = found.clusters, found.places
     if restated:
         groups, places = carried(groups, points), lay_out(points.features, settings.seed)
-    drafts = runner.run(name_clusters, found, points, groups, places, encoder, namer)
+    drafts: list[Draft] = []
+    if codebook:
+        seeds = seeds_of(codebook, points, space, encoder)
+        groups = unclaimed(seeds, points, groups)
+        drafts = runner.run(seeded_drafts, seeds, points, groups < 0, places, encoder)
+    may_grow, given = settings.codebook != "closed", [draft.category for draft in drafts]
+    if may_grow and groups.max() >= 0:
+        drafts += runner.run(name_clusters, found, points, groups, places, encoder, namer, given)
     centroids = joined([draft.centroids for draft in drafts])
     classifier = Classifier(encoder, space, centroids, owners_in(filed(drafts)))
     classifier = runner.run(with_student, classifier, points)
     known = as_bytes(embeddings).extend_constant(None, len(rows) - len(embeddings))
     labels = label_distinct(rows.with_columns(embedding=known), classifier, runner)
 
-    if len(rows) > SAMPLE_ROWS and not settings.categories:
+    if len(rows) > SAMPLE_ROWS and may_grow and not settings.categories:
         log.info("Looking for rare categories")
         rows, earlier = rows.with_columns(labels["embedding"]), [d.category for d in drafts]
         pool = worst_fitting(rows, labels)
@@ -96,7 +109,8 @@ def find_taxonomy(
         umap_layout=LAYOUT,
         rows_clustered=len(points),
         llm_calls=namer.calls if namer else 0,
-        warnings=_doubts(drafts, settings.categories) + (namer.warnings if namer else []),
+        warnings=_doubts(drafts[len(given) :], settings.categories)
+        + (namer.warnings if namer else []),
     )
     content = made.model_dump_json().encode() + classifier.centroids.fine.tobytes()
     taxonomy = Taxonomy(

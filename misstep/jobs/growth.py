@@ -79,6 +79,8 @@ def propose(
     runner: Runner,
 ) -> tuple[list[Proposal], pl.DataFrame]:
     """New categories in the pool, and what is left of the pool without their rows."""
+    if taxonomy.made.settings.codebook == "closed":
+        return [], pool
     classifier = _with_decided(folder, taxonomy, classifier)
     later, founding = pool.filter(founding=False), pool.filter("founding")
     seed, earlier = taxonomy.made.settings.seed, taxonomy.every_category

@@ -15,6 +15,7 @@ from misstep.jobs.runner import DIRECT, Runner
 from misstep.schema.taxonomy import Category, Taxonomy
 from misstep.store.files import keep
 from misstep.store.folder import every_field, every_label, keep_classifier, load_corrections
+from misstep.taxonomy.codebooks.reading import Entry
 from misstep.taxonomy.drafts import (
     Draft,
     add_cluster,
@@ -32,6 +33,7 @@ from misstep.taxonomy.naming import llm_naming
 from misstep.taxonomy.points import KEY, distinct_rows, text_rows
 
 MEASURED = ("keywords", "examples", "stability", "dataset_tie")
+TEACHING_ROWS = 50  # of each category that is kept
 
 
 def refit(
@@ -57,13 +59,12 @@ def refit(
         check_restating(restate, namer is not None)
         fields = every_field(home, before.batches)
         rows = distinct_rows(fields)
-        found = find_taxonomy(rows, settings.model_copy(update={"llm": None}), runner, namer)
-
         labels = every_label(home, before.batches)
         old = fields.select(*KEY, old=labels["category"]).drop_nulls("old")
-        rows = rows.hstack(found.labels["category", "cluster", "embedding"]).join(
-            old.unique(KEY), KEY, "left", nulls_equal=True, maintain_order="left"
-        )
+        rows = rows.join(old.unique(KEY), KEY, "left", nulls_equal=True, maintain_order="left")
+        offline, codebook = settings.model_copy(update={"llm": None}), _codebook(before, rows)
+        found = find_taxonomy(rows, offline, runner, namer, codebook)
+        rows = rows.hstack(found.labels["category", "cluster", "embedding"])
         drafts = _carried_over(before, found, rows)
         old_ids = {category.id for category in before.categories}
         if namer and (new := [d for d in drafts if d.category.id not in old_ids]):
@@ -92,9 +93,26 @@ def refit(
         return saved(home, after, notes + made.warnings)
 
 
+def _codebook(before: Taxonomy, rows: pl.DataFrame) -> list[Entry]:
+    """A codebook's categories as they now stand, edits and all, with their rows as examples."""
+    return [
+        Entry(
+            id=category.id,
+            name=category.name,
+            definition=category.definition,
+            family=before.family_of(category.id),
+            examples=rows.filter(old=category.id)["explanation"].head(TEACHING_ROWS).to_list(),
+        )
+        for category in before.categories
+        if before.made.settings.codebook and category.edited
+    ]
+
+
 def _carried_over(before: Taxonomy, found: Discovery, rows: pl.DataFrame) -> list[Draft]:
     """The new clusters, filed under the old categories that they continue or under new ones."""
     homes = continued(rows, before.categories, found.taxonomy.categories)
+    given = [category for category in found.taxonomy.categories if category.edited]
+    homes |= {cluster: category.id for category in given for cluster in category.clusters}
     heirs = {old.id: emptied(old) for old in before.categories}
     families = {old.id: before.family_of(old.id) for old in before.categories}
     parts: list[Draft] = []
@@ -113,7 +131,7 @@ def _carried_over(before: Taxonomy, found: Discovery, rows: pl.DataFrame) -> lis
                     setattr(heir, name, getattr(category, name))
             parts.append(filed_under(heir, draft.only(cluster)))
 
-    for heir in (heir for heir in heirs.values() if heir.edited):
+    for heir in (heir for heir in heirs.values() if heir.edited and not given):
         own = rows.filter(old=heir.id)
         held = [id_ for id_, home in homes.items() if home == heir.id]
         if 2 * own["cluster"].is_in(held).sum() <= len(own):  # the clustering missed it

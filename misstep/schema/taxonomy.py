@@ -133,6 +133,11 @@ class Settings(BaseModel):
     llm: str | None = None
     restate: int | None = Field(default=None, description="The most rows that the LLM restates.")
     approval: bool = Field(default=False, description="New categories wait to be approved.")
+    codebook: Literal["open", "closed"] | None = Field(
+        default=None,
+        exclude_if=lambda codebook: codebook is None,
+        description="Only if it began with the user's categories. A closed one gains no others.",
+    )
     columns: Columns = Columns()
     encoding: str | None = None
     sheet: str | None = None

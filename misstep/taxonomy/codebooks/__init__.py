@@ -1,0 +1,1 @@
+"""Categories that the user brings."""
