@@ -7,6 +7,7 @@ import subprocess
 import sys
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from plotly.graph_objects import Figure
 from polars.testing import assert_frame_equal
 from report_inputs import labelled, report_of, rich_rows, taxonomy_of
 
+from misstep.cli.summary import show
 from misstep.reports import ReportOptions, build_report
 from misstep.reports.report import TABLE_NAMES
 from misstep.reports.style import GREY, PALETTE, glyph, texture
@@ -97,13 +99,19 @@ def test_patterns_may_cover_part_of_a_category_or_none_of_it(patterns, tiles):
 
 
 @pytest.mark.parametrize(("weak", "bands"), [("a", 2), ("ab", 1)])
-def test_families_do_not_lead_where_most_categories_suit_neither(weak, bands):
+def test_families_do_not_lead_where_most_categories_suit_neither(weak, bands, capsys):
     rows = labelled(["a", "b", "c"])
     taxonomy = taxonomy_of(rows, **{id_: {"weak_family_fit": True} for id_ in weak})
     report = build_report(taxonomy, rows, ReportOptions())
     overview = report.html().partition('<section id="overview">')[2].partition("</section>")[0]
     assert ("Inference" in overview) == (bands == 2)
     assert len(report.figures["treemap"].data) == bands
+    for category in taxonomy.categories:
+        category.count = 1
+    show(SimpleNamespace(taxonomy=taxonomy, report=report, notes=(), folder=None))
+    printed = capsys.readouterr().out
+    assert "33.3%" in printed
+    assert ("Family" in printed) == ("Inference" in printed) == (bands == 2)
 
 
 def test_root_causes_make_the_headline():

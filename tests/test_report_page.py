@@ -29,12 +29,13 @@ def browser():
 
 @pytest.fixture
 def show(browser, tmp_path):
-    context, trouble = browser.new_context(offline=True), []
+    contexts, trouble = [], []
 
-    def opened(report, width=1280):
+    def opened(report, width=1280, **device):
         path = tmp_path / "report.html"
         path.write_text(report.html(), "utf-8")
-        page = context.new_page()
+        contexts.append(browser.new_context(offline=True, **device))
+        page = contexts[-1].new_page()
         page.set_viewport_size({"width": width, "height": 900})
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda what: trouble.append(what))
@@ -45,7 +46,8 @@ def show(browser, tmp_path):
         return page
 
     yield opened
-    context.close()
+    for context in contexts:
+        context.close()
     assert trouble == []
 
 
@@ -351,3 +353,161 @@ def test_a_large_page_can_be_searched_to_its_last_row(show):
     page = show(report_of(labelled(["a", "b", "c"] * 10_000)))
     page.fill("#search", "29999")
     expect(page.locator("#list li")).to_have_count(1)
+
+
+def menu(page, name):
+    return page.get_by_role("combobox", name=name, exact=True)
+
+
+def lasso(page, left, top, right, bottom):
+    page.mouse.move(left, top)
+    page.mouse.down()
+    for corner in ((right, top), (right, bottom), (left, bottom)):
+        page.mouse.move(*corner, steps=4)
+    page.mouse.up()
+
+
+def test_a_menu_and_its_chart_agree_after_back(show, rich):
+    page = show(rich)
+    choice = page.locator('[data-chart="comparison-1"]')
+    choice.select_option("rate by model in law")
+    page.goto("data:text/html,elsewhere")
+    page.go_back()
+    expect(choice).to_have_value("rate by model in law")
+    steps = (ROWS.fields["dataset"].eq("law") & ROWS.fields["model"].eq("large")).sum()
+    expect(drawn(page, "#comparison-1").locator(".annotation").first).to_contain_text(f"{steps} ")
+
+
+def test_the_address_brings_back_the_rows_and_opens_a_card(show, rich):
+    page = show(rich)
+    menu(page, "model").select_option("small")
+    page.fill("#search", "remark 7")
+    page.click('.pair a[href="#category-kind_4"]')
+    page.wait_for_url(re.compile(r"#category-kind_4\?"))
+    address = page.url
+    page.goto("data:text/html,elsewhere")
+    page.goto(address)
+    expect_rows(page, ERRORS.filter(pl.col("explanation").str.contains("7"), model="small"))
+    expect(menu(page, "model")).to_have_value("small")
+    expect(page.locator("#category-kind_4 blockquote").first).to_be_in_viewport()
+    page.goto(address.split("#")[0] + "#rows?category=kind_1&unknown=1&comparison-1=gone")
+    expect_rows(page, ERRORS.filter(category="kind_1"))
+
+
+def test_a_category_replaces_the_other_family_and_a_bar_keeps_the_search(show, rich):
+    page = show(rich)
+    tiles = drawn(page, '[data-figure="treemap"]').locator(".slice", has_text="variant 1")
+    click_on(page, tiles.first)
+    expect(menu(page, "Family")).to_have_value(ERRORS.filter(category="kind_0")["family"][0])
+    menu(page, "Category").select_option("kind_1")
+    expect_rows(page, ERRORS.filter(category="kind_1"))
+    menu(page, "No category because").select_option("fits_nothing")
+    expect_rows(page, ERRORS.filter(unassigned_reason="fits_nothing"))
+    page.fill("#search", "7")
+    page.mouse.move(0, 0)
+    click_on(page, drawn(page, '[data-figure="shares"]').locator(".bars .point").nth(2))
+    expect_rows(page, ERRORS.filter(pl.col("explanation").str.contains("7"), category="kind_2"))
+    expect(page.locator("#search")).to_have_value("7")
+
+
+def test_a_lasso_outlives_a_reload_and_one_around_nothing_selects_nothing(show):
+    page = show(report_of(labelled(list("aaabb"), x=[0, 1, 2, 9, 10], y=[4, 5, 6, 0, 10])))
+    opacities = "[...document.querySelectorAll(points)].map(p => +p.style.opacity > 0.5).join()"
+
+    def around(*parts):
+        box = drawn(page, "#map-chart").bounding_box()
+        sides = [(box["x"], box["width"]), (box["y"], box["height"])] * 2
+        lasso(page, *(at + size * part for (at, size), part in zip(sides, parts, strict=True)))
+
+    around(0.02, 0.2, 0.4, 0.8)
+    expect(page.locator("#count")).to_have_text("3 rows · picked on the map")
+    page.reload()
+    expect(page.locator("#count")).to_have_text("3 rows · picked on the map")
+    around(0.5, 0.3, 0.7, 0.7)
+    expect(page.locator("#count")).to_have_text("5 rows")
+    page.wait_for_function(f"points => {opacities} === 'true,true,true,true,true'", arg=MAP_POINTS)
+    expect(page.locator("#map-chart .selectionlayer path")).to_have_count(0)
+
+
+def test_the_maps_colours_for_models_are_no_categorys(show, rich):
+    by_category, by_model = (
+        {trace.marker.color for trace in rich.figures[name].data}
+        for name in ("map", "map by model")
+    )
+    assert (len(by_model), by_model & by_category) == (2, set())
+    page = show(rich)
+    expect(page.locator("#picked .swatch").first).to_be_visible()
+    page.select_option("#colour-by", "map by model")
+    expect(page.locator("#picked .swatch:visible")).to_have_count(0)
+
+
+def test_charts_are_printed_whole_on_a4(show, rich):
+    page = show(rich)
+    page.evaluate("""() => matchMedia("print").addEventListener("change", ({ matches }) => {
+        if (matches) window.printed = [...document.querySelectorAll(".chart:not(.pair *)")].map(
+            (box) => [+box.querySelector(".main-svg").getAttribute("width"), box.clientWidth]);
+    })""")
+    page.pdf(format="A4", margin=dict.fromkeys(("left", "right"), "1cm"))
+    widths = page.evaluate("printed")
+    assert len(widths) == 8
+    assert all(600 < width <= room <= 718 for width, room in widths)
+    chart = drawn(page, "#comparison-1")
+    expect(chart.locator(".main-svg").first).to_have_attribute("width", "1132")
+
+
+def test_a_swipe_on_a_chart_scrolls_the_page(show, rich):
+    page = show(rich, width=375, has_touch=True)
+    touch = page.context.new_cdp_session(page)
+    for name in ("rate by model", "map", "treemap"):
+        drawn(page, f'[data-figure="{name}"]')
+        start = page.evaluate("scrollY")
+        swipe = [("touchStart", 400), *(("touchMove", y) for y in (360, 300, 240, 240))]
+        for kind, y in swipe:
+            touch.send(
+                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 280, "y": y}]}
+            )
+        page.wait_for_function("start => scrollY > start + 50", arg=start)
+        touch.send("Input.dispatchTouchEvent", {"type": "touchCancel", "touchPoints": []})
+
+
+def test_traces_say_where_errors_fall_and_each_models_rate(show):
+    kinds = [None, "a", None, None, "a", "b", None, None, None, "a", "a", None]
+    rows = labelled(
+        kinds,
+        faithful=[kind is None for kind in kinds],
+        unassigned_reason=[None if kind else "faithful" for kind in kinds],
+        trace=list("pppqqqrrrsss"),
+        step_number=[1, 2, 3] * 4,
+        model=["x"] * 6 + ["y"] * 6,
+    )
+    expect(show(report_of(rows)).locator("#traces li")).to_contain_text(
+        [
+            "by step 2. Step 2 has the most, 3 of 5. There, 75% of 4 steps are faulty.",
+            "Model x has a mistake in 50% of its steps (3 of 6;",
+            "Model y has a mistake in 33% of its steps (2 of 6;",
+        ]
+    )
+
+
+def test_search_matches_are_marked_even_where_folded_away(show):
+    text = "Well laid out. " * 30 + "It uses f(x) <b>. The Sum is wrong."
+    rows = labelled(["a"], explanation=[text], evidence=["The Sum is wrong."], id=["case-9"])
+    page = show(report_of(rows))
+    page.fill("#search", "sum")
+    expect(page.locator("#list .match:visible")).to_have_text(["Sum"])
+    page.fill("#search", "F(x) <b> case-9")
+    expect(page.locator("#list .match:visible")).to_have_text(["case-9", "f(x)", "<b>"])
+    expect(page.locator("#list .whole p")).to_have_text(text)
+
+
+def test_the_csv_has_names_beside_ids(show):
+    rows = labelled(["a", "b"], second_category=["b", None], category_name=["mine", "too"])
+    first, last = downloaded(show(report_of(rows, by=["category_name"])))
+    cells = list(first.items())
+    assert cells[list(first).index("category") :][:6] == [
+        *(("category", "a"), ("category_name", "A")),
+        *(("second_category", "b"), ("second_category_name", "B")),
+        *(("pattern", "a_0"), ("pattern_name", "variant 0")),
+    ]
+    assert (last["runner_up_name"], last["second_category_name"]) == ("A", "")
+    assert last["input_category_name"] == "too"

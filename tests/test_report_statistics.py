@@ -293,3 +293,39 @@ def test_a_changed_mix_of_models_is_told_apart_from_drift():
 def test_a_rise_in_rows_that_fit_nothing_is_drift():
     drift = drift_between(labelled(["a"] * 200), labelled(["a"] * 150 + [None] * 50))
     assert drift.categories.filter(change="rose")["category"].to_list() == [FITS_NOTHING]
+
+
+@pytest.mark.parametrize("stock_phrases", [0, 300])
+def test_no_errors_have_a_narrower_interval_than_one(stock_phrases):
+    cells = [(None, 997 - stock_phrases, "x"), ("a", 1, "y"), (None, 996 - stock_phrases, "y")]
+    cells += [("b", stock_phrases, model) for model in "xy"]
+    own = 1994 - 2 * stock_phrases
+    texts = [str(number) for number in range(own)] + ["Wrong."] * (2 * stock_phrases)
+    report = report_of(
+        rows_of(*cells, trace=(np.arange(1994) // 10).astype(str), explanation=texts)
+    )
+    none, one = (compared(report, value=model, category="a", measure="rate") for model in "xy")
+    assert (none["count"], none["of"], one["count"], one["of"]) == (0, 997, 1, 997)
+    expected = stats.binomtest(0, 997 - stock_phrases + bool(stock_phrases))
+    assert none["high"] == pytest.approx(expected.proportion_ci(method="wilson").high, abs=1e-6)
+    assert none["high"] < one["high"] - one["low"]
+
+
+def test_copies_add_no_certainty_to_a_share_of_all():
+    table = report_of(labelled(["a"] * 50, explanation=["One.", "Two."] * 25)).tables["categories"]
+    expected = stats.binomtest(2, 2).proportion_ci(method="wilson")
+    assert table["low", "high"].row(0) == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_overview_tells_of_a_new_category_that_came_with_a_new_dataset():
+    cells = [("a", 100, "1", "law"), ("a", 10, "2", "maths"), ("b", 40, "2", "maths")]
+    report = report_of(rows_of(*cells, names=("batch", "dataset")))
+    said = "In the latest batch: “B” is a new category, with 80% of the batch's errors (40 of 50)."
+    assert any(finding.startswith(said) for finding in report.findings)
+
+
+def test_drift_reads_the_counts_that_folders_store():
+    rows = labelled(["a", "b"] * 50)
+    stored = batch_counts(rows.fields, rows.labels)
+    assert stored.columns == ["dataset", "model", "category", "count", "squares", "products"]
+    assert not find_drift(stored, [stored]).alarm

@@ -22,11 +22,12 @@ def show(result: "Result") -> None:
     taxonomy = result.taxonomy
     labelled = sum(category.count for category in taxonomy.categories)
     numbers = (Column(name, justify="right") for name in ("Rows", "Share", "Stability"))
-    table = Table("Category", "Family", *numbers, box=None, pad_edge=False)
+    has_families = result.report.families_fit
+    table = Table("Category", *["Family"] * has_families, *numbers, box=None, pad_edge=False)
     for category in (category for category in taxonomy.categories if category.count):
         table.add_row(
             category.name,
-            taxonomy.family_of(category.id).capitalize(),
+            *[taxonomy.family_of(category.id).capitalize()] * has_families,
             f"{category.count:,}",
             f"{category.count / labelled:.1%}",
             "" if category.stability is None else f"{category.stability:.2f}",

@@ -19,6 +19,7 @@ from misstep.reports.style import (
     label,
     marker,
     slot_of,
+    spare_slots,
 )
 from misstep.reports.words import GIST
 from misstep.schema.taxonomy import FAMILY_NAMES
@@ -88,7 +89,8 @@ def _traces(study: Study, points: pl.DataFrame, column: str, hover: bool) -> lis
     else:
         names: dict[Any, str] = dict(FAMILY_NAMES) if column == "family" else {}
         values = points[column].unique().sort()
-        styles = {value: (names.get(value, value), slot) for slot, value in enumerate(values)}
+        slots = zip(values, spare_slots(study, len(values)), strict=True)
+        styles = {value: (names.get(value, value), slot) for value, slot in slots}
     size = 8 if len(points) < 400 else 6 if len(points) < 2_000 else 5
     return [
         {

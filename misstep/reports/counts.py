@@ -17,8 +17,9 @@ Numbers = NDArray[np.float64]
 
 ALPHA = 0.05
 Z_95 = 1.959964
-# Over the clusters, with y rows of the category among n: the sums of y, y² and y·n.
-SUMS = ("count", "squares", "products")
+# Over the clusters, with y rows of the category among n: the sums of y, y² and y·n. Then the
+# number of different texts.
+SUMS = ("count", "squares", "products", "texts")
 
 
 class Moments(NamedTuple):
@@ -29,6 +30,7 @@ class Moments(NamedTuple):
     products: Numbers
     size: Numbers
     size_squares: Numbers
+    texts: Numbers  # how many of `size` are no copy of another
 
     @property
     def share(self) -> Numbers:
@@ -74,6 +76,7 @@ def tally(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
             clusters.group_by("cell", "unit")
             .len()
             .with_columns(count=hits, squares=hits**2, products=hits * hits.sum().over("unit"))
+            .with_columns(texts=pl.lit(cluster == ("text",), pl.Int64))
             .group_by("cell")
             .agg(pl.col(SUMS).sum())
         )
@@ -102,16 +105,16 @@ def moments(counts: pl.DataFrame, **axes: Sequence[object]) -> Moments:
     np.add.at(sums, tuple(np.array(places, dtype=np.int64)), counts.select(SUMS).to_numpy())
     listed = sums[..., :-1, :]
     whole = np.broadcast_to(sums.sum(axis=-2, keepdims=True), listed.shape)
-    return Moments(listed[..., 0], listed[..., 1], listed[..., 2], whole[..., 0], whole[..., 2])
+    return Moments(*(listed[..., n] for n in (0, 1, 2)), *(whole[..., n] for n in (0, 2, 3)))
 
 
 def estimates(counts: Moments) -> dict[str, NDArray[np.generic]]:
     """Flat columns: each share, with a 95% Wilson interval at its effective sample size."""
     share = counts.share
     binomial = counts.size * share * (1 - share)
-    # A share of 0 or 1 shows nothing of how rows cluster, so assume the worst.
-    worst = ratio(counts.size_squares, counts.size)
-    inflation = np.where(binomial > 0, ratio(counts.spread(share), binomial), worst)
+    # The effective size is at most the number of different texts. A share of 0 or 1 shows nothing
+    # of how rows cluster, so it has that size, and is never less sure than one row more makes it.
+    inflation = np.maximum(ratio(counts.spread(share), binomial), ratio(counts.size, counts.texts))
     slack = Z_95**2 * np.maximum(inflation, 1) / np.maximum(counts.size, 1e-9)
     reach = np.sqrt(slack * share * (1 - share) + slack**2 / 4)
     low, high = ((share + slack / 2 + side * reach) / (1 + slack) for side in (-1, 1))

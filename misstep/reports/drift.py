@@ -61,7 +61,8 @@ class Drift:
 def batch_counts(fields: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
     """All that `find_drift` needs of one batch: a small table, to store beside its labels."""
     rows = fields.select(*STRATA, *counts.cluster_ids())
-    return counts.tally(diagnosed(rows.hstack(labels["category", "unassigned_reason"])), STRATA)
+    found = counts.tally(diagnosed(rows.hstack(labels["category", "unassigned_reason"])), STRATA)
+    return found.drop("texts")
 
 
 def diagnosed(rows: pl.DataFrame) -> pl.DataFrame:
@@ -72,6 +73,8 @@ def diagnosed(rows: pl.DataFrame) -> pl.DataFrame:
 
 def find_drift(batch: pl.DataFrame, earlier: Sequence[pl.DataFrame]) -> Drift:
     """Test one batch's `batch_counts` against those of the earlier batches, taken together."""
+    # Only the intervals of shares read `texts`, so the stored tables do without it.
+    batch, *earlier = (tally.with_columns(texts="count") for tally in (batch, *earlier))
     sides = [batch, counts.add_up([batch.clear(), *earlier], STRATA)]
     both = pl.concat(sides)
     strata = both.select(STRATA).unique().sort(STRATA)
@@ -96,7 +99,7 @@ def find_drift(batch: pl.DataFrame, earlier: Sequence[pl.DataFrame]) -> Drift:
 def _mix(side: Moments) -> Moments:
     """The strata in the categories' place. No cluster spans two strata."""
     sizes, squares = side.hits.sum(axis=1)[None], side.products.sum(axis=1)[None]
-    whole = (np.full_like(part, part.sum()) for part in (sizes, squares))
+    whole = (np.full_like(sizes, part.sum()) for part in (sizes, squares, side.texts[:, :1]))
     return Moments(sizes, squares, squares, *whole)
 
 

@@ -7,6 +7,7 @@ import polars as pl
 from misstep.reports import counts
 from misstep.reports.study import Study, is_carried_forward
 from misstep.reports.timeline import Arrival
+from misstep.reports.traces import step_name
 from misstep.reports.words import ANY_MISTAKE, FAMILY_MEANINGS, NOT_GIVEN, OTHER, counted, percent
 from misstep.schema.taxonomy import FAMILY_NAMES
 
@@ -58,9 +59,10 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
     if "comparisons" in tables:
         found += _differences(study, tables["comparisons"])
     if "answers" in tables:
-        found.append(answer_sentences(tables["answers"])[0])
+        found.append(_answers(tables["answers"])[0])
     if arrivals:
-        changes = arrivals[-1].drift.sentences(study.names)[:MOST_DIFFERENCES]
+        changes = _new_categories(study, tables["batches"], arrivals[-1])
+        changes += arrivals[-1].drift.sentences(study.names)[:MOST_DIFFERENCES]
         found.append("In the latest batch: " + (" ".join(changes) or "no shift beyond chance."))
     if misfits := int(study.rows["unassigned_reason"].eq("fits_nothing").sum()):
         found.append(
@@ -68,6 +70,18 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
             f"{percent(misfits / (errors + misfits))} of those that describe a mistake."
         )
     return found + failures
+
+
+def _new_categories(study: Study, batches: pl.DataFrame, arrival: Arrival) -> list[str]:
+    """The test of drift cannot tell of one that comes with a new dataset or model."""
+    new = batches.filter(
+        pl.col("category").is_in(arrival.new), pl.col("count") > 0, batch=arrival.batch.id
+    ).sort("count", descending=True, maintain_order=True)
+    return [
+        f"“{study.names[row['category']]}” is a new category, with {percent(row['share'])} of the "
+        f"batch's errors ({row['count']:,} of {row['of']:,})."
+        for row in new.head(MOST_DIFFERENCES).to_dicts()
+    ]
 
 
 def _families(categories: pl.DataFrame, errors: int) -> str:
@@ -96,7 +110,7 @@ def _failure_rate(study: Study) -> list[str]:
     if rows.is_empty():
         return []
     # Verdicts in the same stock words are not copies, so they cluster by case alone.
-    rows = rows.select("trace", text="trace", category=pl.when("faulty").then(pl.lit(ANY_MISTAKE)))
+    rows = rows.select("trace", text="row", category=pl.when("faulty").then(pl.lit(ANY_MISTAKE)))
     found = counts.estimates(counts.moments(counts.tally(rows, []), category=[ANY_MISTAKE]))
     rate = pl.DataFrame(found).row(0, named=True)
     return [
@@ -115,13 +129,60 @@ def _grader_errors(table: pl.DataFrame) -> str:
     )
 
 
-def answer_sentences(answers: pl.DataFrame) -> list[str]:
+def trace_sentences(study: Study, tables: dict[str, pl.DataFrame]) -> list[str]:
+    """Where errors fall, each model's rate, and what becomes of the answers."""
+    found = []
+    if "positions" in tables:
+        found.append(_position(tables["positions"]))
+        if "comparisons" in tables:
+            found += _model_rates(study, tables["comparisons"])
+    return found + _answers(tables.get("answers", pl.DataFrame()))
+
+
+def _position(positions: pl.DataFrame) -> str:
+    steps = positions.group_by("step_number").agg(pl.sum("count")).sort("step_number")
+    errors = int(steps["count"].sum())
+    middle = steps.filter(2 * pl.col("count").cum_sum() >= errors)["step_number"][0]
+    peaks = steps.filter(pl.col("count") == pl.max("count"))
+    peak, most = peaks.row(0)
+    if "steps" in positions:
+        checked = positions.filter(step_number=peak)["steps"][0]
+        rate = f"There, {percent(most / checked)} of {counted(checked, 'step')} are faulty."
+    else:
+        rate = "That is no rate: fewer traces reach the later steps."
+    return (
+        f"At least half of the errors fall by step {step_name(middle)}. Step {step_name(peak)} "
+        f"{'has' if len(peaks) == 1 else 'ties for'} the most, {most:,} of {errors:,}. {rate}"
+    )
+
+
+def _model_rates(study: Study, comparisons: pl.DataFrame) -> list[str]:
+    rates = comparisons.filter(
+        pl.col("dataset").is_null(),
+        ~pl.col("value").is_in([NOT_GIVEN, OTHER]),
+        by="model",
+        measure="rate",
+        category=ANY_MISTAKE,
+    ).sort("estimate", descending=True, maintain_order=True)
     return [
-        ANSWER_SENTENCES[row["measure"]].format(percent(row["share"]))
-        + f" ({row['count']:,} of {row['of']:,}; 95% interval {percent(row['low'])} to "
-        f"{percent(row['high'])})."
+        f"Model {row['value']} has a mistake in {percent(row['estimate'])} of its {study.unit}s "
+        f"{_basis(row)}."
+        for row in rates.to_dicts()
+    ]
+
+
+def _answers(answers: pl.DataFrame) -> list[str]:
+    return [
+        f"{ANSWER_SENTENCES[row['measure']].format(percent(row['share']))} {_basis(row)}."
         for row in answers.to_dicts()
     ]
+
+
+def _basis(row: dict[str, Any]) -> str:
+    return (
+        f"({row['count']:,} of {row['of']:,}; 95% interval {percent(row['low'])} to "
+        f"{percent(row['high'])})"
+    )
 
 
 def _differences(study: Study, comparisons: pl.DataFrame) -> list[str]:

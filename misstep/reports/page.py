@@ -13,7 +13,7 @@ from misstep.reports.charts import beside_table
 from misstep.reports.cluster_map import cluster_maps, map_points
 from misstep.reports.drift import FITS_NOTHING
 from misstep.reports.figures import comparison_views, table_figures
-from misstep.reports.findings import answer_sentences, headlines
+from misstep.reports.findings import headlines, trace_sentences
 from misstep.reports.sample import packed, packed_rows, sampled_rows
 from misstep.reports.study import Study
 from misstep.reports.style import colour_of
@@ -25,8 +25,8 @@ from misstep.schema.taxonomy import FAMILY_NAMES, SHAKY
 MOST_DATA_BYTES, LEAST_ROW_BYTES = 8_800_000, 1_000_000
 MOST_DISPUTED = 10
 GLANCE = 200  # characters
-SCRIPTS = ("data.js", "evidence.js", "fit.js", "charts.js", "csv.js", "rows.js")
-LISTED = ("categories", "patterns", "unassigned", "grader_errors", "examples")
+SCRIPTS = ("data.js", "evidence.js", "fit.js", "charts.js", "csv.js", "address.js", "rows.js")
+LISTED = ("categories", "patterns", "unassigned", "grader_errors", "examples", "answers")
 
 
 def render_page(
@@ -87,7 +87,7 @@ def render_page(
         notes=notes,
         headlines=_headlines(tables),
         views=comparison_views(tables),
-        answers=answer_sentences(tables.get("answers", pl.DataFrame())),
+        trace_findings=trace_sentences(study, tables),
         arrivals=arrivals,
         figures=figures,
         maps=list(maps),

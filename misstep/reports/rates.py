@@ -29,7 +29,7 @@ class Totals:
         filler = self.groups.select(
             *self.keys, category=pl.lit(None, pl.String), count=spare, squares=pairs, products=pairs
         )
-        return pl.concat([found, filler])
+        return pl.concat([found, filler.with_columns(texts="count")])
 
 
 def match_totals(study: Study) -> Totals:

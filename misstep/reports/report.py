@@ -46,6 +46,11 @@ class Report:
         """What one row is: a "step", an "answer", or a "verdict" among several on an answer."""
         return self._study.unit
 
+    @property
+    def families_fit(self) -> bool:
+        """False where most categories suit neither family, so that summaries leave them out."""
+        return self._study.families_fit
+
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
         """The page's charts as Plotly figures."""

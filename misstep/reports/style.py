@@ -56,6 +56,13 @@ def slot_of(study: Study, category_id: str) -> int | None:
     return category.colour if (category := study.categories.get(category_id)) else None
 
 
+def spare_slots(study: Study, number: int) -> list[int]:
+    """Slots for things that are no category: first the colours that no category has."""
+    size = len(PALETTE)
+    taken = {category.colour % size for category in study.categories.values()}
+    return sorted(range(max(number, size)), key=lambda s: (s // size, s % size in taken))[:number]
+
+
 def colour_of(study: Study, category_id: str) -> str:
     return _colour(slot_of(study, category_id))
 
@@ -115,6 +122,7 @@ def figure(
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "hovermode": "closest",
+        "dragmode": False,  # or Plotly takes the swipe that would scroll the page
         "hoverlabel": {
             "bgcolor": "white",
             "bordercolor": GREY,

@@ -1,9 +1,13 @@
 // Draws the charts, and links them with the selection.
 
-async function draw(chart) {
-  if (!chart.clientWidth) return; // a narrow window hides it
-  const { data, layout, fit } = fitted(chart.dataset.figure, chart.clientWidth);
+const PAPER_WIDTH = 698; // within the width that page.css gives a printed page
+
+async function draw(chart, width = chart.clientWidth) {
+  if (!width) return; // a narrow window hides it
+  const { data, layout, fit } = fitted(chart.dataset.figure, width);
   const isMap = chart.id === "map-chart";
+  // A finger scrolls the page, until the lasso is taken from the map's buttons.
+  if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
   const isNew = !chart.data;
   chart.style.height = `${layout.height}px`;
   await Plotly.react(chart, data, layout, {
@@ -27,11 +31,14 @@ function linkChart(chart) {
 
 function linkMap(chart) {
   const tooltip = $("#tooltip");
-  const pick = (event) => {
+  chart.on("plotly_click", ({ points: [{ customdata: place }] }) => {
+    select({}, [place]);
+    if (!matches.length) select({}, [place], ""); // the search would hide the very row
+  });
+  chart.on("plotly_selected", (event) => {
     if (event?.points.length) select({}, event.points.map((point) => point.customdata));
-  };
-  chart.on("plotly_click", pick);
-  chart.on("plotly_selected", pick);
+    else if (event?.lassoPoints) select({}); // Plotly also reports no points when a filter changes
+  });
   chart.on("plotly_deselect", () => select({}));
   chart.on("plotly_unhover", () => { tooltip.hidden = true; });
   chart.on("plotly_hover", ({ points: [point], event }) => {
@@ -85,12 +92,22 @@ addEventListener("resize", () => {
   resizing = setTimeout(watchCharts, 100);
 });
 watchCharts();
-addEventListener("beforeprint", () => $$(".chart").forEach(draw));
+addEventListener("beforeprint", () => $$(".chart").forEach((chart) => draw(chart, PAPER_WIDTH)));
+addEventListener("afterprint", () => {
+  drawnWidths.clear();
+  watchCharts();
+});
+
+function showChosen(menu) {
+  const chart = document.getElementById(menu.dataset.chart);
+  if (chart.dataset.figure === menu.value) return;
+  chart.dataset.figure = menu.value;
+  drawInTurn(chart);
+}
 
 for (const menu of $$("select[data-chart]")) {
   menu.onchange = () => {
-    const chart = document.getElementById(menu.dataset.chart);
-    chart.dataset.figure = menu.value;
-    drawInTurn(chart);
+    showChosen(menu);
+    writeAddress();
   };
 }

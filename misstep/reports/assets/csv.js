@@ -10,17 +10,24 @@ function csvCell(value) {
   return `"${inert.replaceAll('"', '""')}"`;
 }
 
+// The columns of ids, and whose names they take.
+const NAMED = { category: "category", second_category: "category", runner_up: "category", pattern: "pattern" };
+const isOurs = (name) => Object.hasOwn(rows, name) || Object.hasOwn(NAMED, name.replace(/_name$/, ""));
+
 function headerOf(column) {
   const name = groupings[column];
-  return name === undefined ? column : (Object.hasOwn(rows, name) ? "input_" : "") + name;
+  return name === undefined ? column : (isOurs(name) ? "input_" : "") + name;
 }
 
 function download() {
   const columns = Object.keys(rows).filter((column) =>
     column !== "position" && rows[column].some((value) => value !== null));
   const lines = [
-    columns.map(headerOf),
-    ...matches.map((place) => columns.map((column) => rows[column][place])),
+    columns.flatMap((column) => (column in NAMED ? [column, `${column}_name`] : [headerOf(column)])),
+    ...matches.map((place) => columns.flatMap((column) => {
+      const value = rows[column][place];
+      return column in NAMED ? [value, nameOf(NAMED[column], value)] : [value];
+    })),
   ].map((cells) => `${cells.map(csvCell).join(",")}\r\n`);
   // The byte order mark makes Excel read it as UTF-8.
   const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));

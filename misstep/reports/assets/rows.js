@@ -4,7 +4,9 @@ const SHORT = 300; // characters; a longer explanation is folded away beneath it
 const TITLES = {
   category: "Category", pattern: "Pattern", family: "Family", ...groupings,
   batch: "Batch", position: "Step", unassigned_reason: "No category because",
+  second_category: "Second fault",
 };
+const LABELS = ["family", "category", "pattern", "unassigned_reason"]; // each may rule out another
 
 const everyRow = rows.row.map((_, place) => place).sort((a, b) => rows.row[a] - rows.row[b]);
 let filters = {}; // column: value
@@ -20,6 +22,8 @@ function element(tag, className, ...children) {
 
 const counted = (number) => `${number.toLocaleString("en")} ${number === 1 ? "row" : "rows"}`;
 const searchText = () => $("#search")?.value.trim() ?? "";
+const searchWords = () => searchText().toLowerCase().split(/\s+/).filter(Boolean);
+const has = (place, column, value) => (rows[column][place] ?? standIns.noCategory) === value;
 const isFiltered = () => Boolean(lassoed || searchText() || Object.keys(filters).length);
 
 function describe(place, longest) {
@@ -29,11 +33,11 @@ function describe(place, longest) {
   const details = [
     nameOf("unassigned_reason", rows.unassigned_reason[place]),
     ...Object.keys(groupings).map((column) => rows[column][place]).filter((v) => v !== standIns.notGiven),
-    rows.id[place] ?? `row ${rows.row[place]}`,
+    rows.id[place] ? element("span", "id", rows.id[place]) : `row ${rows.row[place]}`,
     rows.step_number[place] !== null && `step ${rows.step_number[place]}`,
   ];
   const name = element("b", "", nameOf("category", category) ?? "No category");
-  const aside = element("span", "aside", details.filter(Boolean).join(" · "));
+  const aside = element("span", "aside", ...details.filter(Boolean).flatMap((part) => [" · ", part]).slice(1));
   const second = rows.second_category[place];
   const also = second && element("span", "aside second", `Also: ${nameOf("category", second)}`);
   return [element("div", "", swatch, name, also, aside), quoted(place, longest)];
@@ -54,13 +58,13 @@ function listMore() {
   const listed = $("#list").children.length;
   $("#list").append(...matches.slice(listed, listed + PAGE_ROWS).map((place) => {
     const step = rows.step[place] && element("p", "step", element("b", "", "The step "), rows.step[place]);
-    return element("li", "row", ...describe(place), step);
+    return markMatches(element("li", "row", ...describe(place), step), searchWords());
   }));
   $("#more").hidden = listed + PAGE_ROWS >= matches.length;
 }
 
 function findMatches() {
-  const words = searchText().toLowerCase().split(/\s+/).filter(Boolean);
+  const words = searchWords();
   if (words.length) {
     searchable ??= rows.row.map((_, place) =>
       [rows.explanation[place], rows.evidence[place], rows.step[place], rows.id[place]].join("\n").toLowerCase());
@@ -68,7 +72,7 @@ function findMatches() {
   const wanted = Object.entries(filters);
   return everyRow.filter((place) =>
     (!lassoed || lassoed.has(place))
-    && wanted.every(([column, value]) => (rows[column][place] ?? standIns.noCategory) === value)
+    && wanted.every(([column, value]) => has(place, column, value))
     && words.every((word) => searchable[place].includes(word)));
 }
 
@@ -88,12 +92,13 @@ function refresh() {
   $("#picked")?.replaceChildren(
     element("p", "note", isFiltered() ? summary : "Nothing is selected. Some of the rows:"),
     element("ol", "", ...matches.slice(0, PAGE_ROWS).map((place) =>
-      element("li", "row", ...describe(place, 300)))),
+      markMatches(element("li", "row", ...describe(place, 300)), searchWords()))),
   );
   highlightMap();
+  writeAddress();
 }
 
-function select(wanted, places = null) {
+function select(wanted, places = null, search = $("#search")?.value) {
   filters = { ...wanted };
   if (filters.category === standIns.fitsNothing) {
     delete filters.category;
@@ -101,8 +106,16 @@ function select(wanted, places = null) {
   }
   if (filters.category === standIns.anyMistake) delete filters.category;
   lassoed = places && new Set(places);
-  if ($("#search")) $("#search").value = "";
+  if ($("#search")) $("#search").value = search;
   refresh();
+}
+
+// The latest choice wins: a category replaces a family that it is not in.
+function dropRuledOut(chosen) {
+  const own = everyRow.filter((place) => has(place, chosen, filters[chosen]));
+  for (const column of LABELS) {
+    if (!own.some((place) => has(place, column, filters[column]))) delete filters[column];
+  }
 }
 
 function addFilter(column) {
@@ -117,6 +130,7 @@ function addFilter(column) {
     if (column === "category") delete filters.pattern;
     if (menu.value) filters[column] = menu.value;
     else delete filters[column];
+    if (menu.value && LABELS.includes(column)) dropRuledOut(column);
     refresh();
   };
   $("#filters").append(element("label", "", element("span", "sentence", TITLES[column]), menu));
@@ -138,13 +152,13 @@ if ($("#rows")) {
   const clear = () => {
     if ($("#selection").contains(document.activeElement)) origin?.focus({ preventScroll: true });
     origin = null;
-    select({});
+    select({}, null, "");
   };
   for (const button of $$("[data-clear]")) button.onclick = clear;
   $("#selection").onkeydown = ({ key }) => { if (key === "Escape") clear(); };
   $("#search")?.addEventListener("input", refresh);
   $("#more").onclick = listMore;
   $("#download").onclick = download;
-  refresh();
 }
+followAddress();
 document.body.dataset.ready = "true";
