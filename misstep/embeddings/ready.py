@@ -55,8 +55,8 @@ class ReadySpace(FeatureSpace):
 
 def ready_space(space: FeatureSpace, rows: pl.DataFrame, encoder: Encoder) -> ReadySpace:
     vectors = rows[READY].to_numpy()
-    parts = vars(space) | {"mean": vectors.mean(axis=0), "embedding_weight": 0.0}
-    empty = ReadySpace(**parts, keys=np.empty(0, np.int64), vectors=vectors[:0])
+    centred = replace(space, mean=vectors.mean(axis=0), embedding_weight=0.0)
+    empty = ReadySpace(**vars(centred), keys=np.empty(0, np.int64), vectors=vectors[:0])
     return empty.holding(rows, encoder)
 
 
