@@ -195,12 +195,13 @@ def test_the_sample_inputs_are_read(tmp_path, language, row):
     assert fields["explanation", "model", "faithful", "step_number"].row(-1) == row
 
 
-def test_a_track_file_has_the_keys_shown(example_folder, tmp_path):
+def test_a_track_file_has_the_keys_shown(example, tmp_path):
     def keys(track):
-        category = track["categories"][0]
+        category = next(category for category in track["categories"] if category["sub_flags"])
         return list(track), list(category), list(category["sub_flags"][0])
 
-    written = misstep.export(example_folder, tmp_path, formats="grace")[0].read_bytes()
+    misstep.discover(example, tmp_path, categories=2)  # so few that the other kinds are patterns
+    written = misstep.export(tmp_path, formats="grace")[0].read_bytes()
     assert keys(json.loads(written)) == keys(json.loads(only_block("export.md", "json")))
 
 

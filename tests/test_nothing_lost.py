@@ -167,14 +167,14 @@ def test_writers_queue_and_a_reader_never_sees_half_a_file(folder, tmp_path):
 
 def test_a_newer_format_is_refused_by_every_job(folder):
     path = folder / "taxonomy.json"
-    path.write_text(content := json.dumps({"format_version": 2, "all": "changed"}))
+    path.write_text(content := json.dumps({"format_version": 3, "all": "changed"}))
     for job in (
         lambda: misstep.ingest(kinds(), folder),
         lambda: misstep.edit(folder).undo(),
         lambda: misstep.refit(folder),
         lambda: misstep.diff(folder),
     ):
-        with pytest.raises(MisstepError, match=r"format_version 2.*Upgrade"):
+        with pytest.raises(MisstepError, match=r"format_version 3.*Upgrade"):
             job()
     assert path.read_text() == content
 
