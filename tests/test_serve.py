@@ -41,11 +41,13 @@ def serving(inbox, folder, tmp_path, **environment):
     arguments = ["serve", inbox, "--into", folder, "--cron", every_few_seconds]
     own = {"PREFECT_HOME": str(tmp_path / "home"), "PREFECT_RUNNER_POLL_FREQUENCY": "1"}
     own["PREFECT_CLIENT_MAX_RETRIES"] = "0"  # or the runner takes minutes to give up
+    # A command that an earlier test ran in this process has silenced Prefect's console.
+    inherited = {name: value for name, value in os.environ.items() if "CONSOLE_LEVEL" not in name}
     with (
         (tmp_path / "log").open("w") as log,
         psutil.Popen(
             [sys.executable, "-m", "misstep", *arguments, "--settle-seconds", "0"],
-            env=os.environ | own | environment,
+            env=inherited | own | environment,
             stdout=log,
             stderr=log,
         ) as process,
@@ -161,7 +163,7 @@ def test_a_damaged_folder_fails_the_run_and_blames_no_file(
 ):
     (inbox := tmp_path / "inbox").mkdir()
     example[:5].drop("id").write_ndjson(inbox / "a.jsonl")
-    (folder / "store" / open_taxonomy(folder).classifier.view).unlink()
+    (folder / "store" / open_taxonomy(folder).labeller.view).unlink()
     with pytest.raises(misstep.MisstepError, match=r"next run: a\.jsonl .*missing or damaged"):
         inbox_flow(inbox, folder, InboxOptions(settle_seconds=0))
     assert read_ledger(folder) == []
