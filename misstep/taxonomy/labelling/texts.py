@@ -84,12 +84,12 @@ def _second_categories(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFra
         .with_row_index("at")
     )
     if len(sentences) and np.isfinite(classifier.space.student.least_confidence):
-        # Most sentences agree with their row, and the student's word is enough for that.
-        quick = student_labels(sentences, classifier)["category"]
-        sentences = sentences.filter(quick.ne_missing(sentences["first"]))
+        # The encoder would take as long over the sentences as over all the rows.
+        labels = student_labels(sentences, classifier).with_columns(sentences["at"])
+    else:
+        labels = _label(sentences, classifier)
     return (
-        _label(sentences, classifier)
-        .join(sentences["at", "row", "first"], "at")
+        labels.join(sentences["at", "row", "first"], "at")
         .filter(pl.col("category") != pl.col("first"), pl.col("confidence") >= SECOND_CONFIDENCE)
         .sort("confidence", "category")
         .unique("row", keep="last")
