@@ -76,7 +76,7 @@ class Encoder:
 
     @property
     def classes(self) -> Weights:
-        """A vector for each class that the encoder was trained to tell apart. None if untuned."""
+        """A vector for each class that the encoder was trained to tell apart. Empty if untuned."""
         return _classes(self.tuning) if self.tuning else {}
 
     def _backend(self) -> Backend:
