@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
-from misstep.embeddings.features import fit_space
 from misstep.jobs.labelling import label_distinct
 from misstep.jobs.restating import carried, restated_points
 from misstep.jobs.runner import Runner
@@ -32,7 +31,7 @@ from misstep.taxonomy.labelling.distilling import with_student
 from misstep.taxonomy.labelling.texts import as_bytes, points_of
 from misstep.taxonomy.naming.llm_merging import judge_merges
 from misstep.taxonomy.naming.llm_naming import Namer, name_new
-from misstep.taxonomy.points import Points, points_in
+from misstep.taxonomy.points import Points, points_afresh
 
 log = logging.getLogger(__name__)
 
@@ -133,11 +132,7 @@ def grow(
         return []
     points, encoder = runner.run(points_of, pool, classifier), classifier.encoder
     # A new kind has words of its own, which the taxonomy's feature space lacks.
-    multilingual = not len(classifier.space.lexicon.vocabulary)
-    space = fit_space(
-        points.rows, points.embeddings, encoder, classifier.space.boilerplate, multilingual
-    )
-    afresh = points_in(space, points.rows, points.embeddings, encoder)
+    afresh = points_afresh(classifier.space, points.rows, points.embeddings, encoder)
     found = runner.run(find_clusters, afresh, seed)
     before = None if founding is None or founding.is_empty() else points_of(founding, classifier)
     groups = new_clusters(points, found.clusters, classifier.centroids, before)

@@ -23,6 +23,7 @@ from misstep.taxonomy.drafts import (
     filed,
     filed_under,
     give_identity,
+    take_measures,
     unused,
 )
 from misstep.taxonomy.id_matching import continued
@@ -32,7 +33,6 @@ from misstep.taxonomy.labelling.texts import points_of
 from misstep.taxonomy.naming import llm_naming
 from misstep.taxonomy.points import KEY, distinct_rows, text_rows
 
-MEASURED = ("keywords", "examples", "stability", "dataset_tie")
 TEACHING_ROWS = 50  # of each category that is kept
 
 
@@ -127,8 +127,7 @@ def _carried_over(before: Taxonomy, found: Discovery, rows: pl.DataFrame) -> lis
         for cluster in (cluster for cluster in category.clusters if cluster in homes):
             heir = heirs[homes[cluster]]
             if not heir.edited:
-                for name in MEASURED:
-                    setattr(heir, name, getattr(category, name))
+                take_measures(heir, category)
             parts.append(filed_under(heir, draft.only(cluster)))
 
     for heir in (heir for heir in heirs.values() if heir.edited and not given):

@@ -98,7 +98,7 @@ def attracting(ids: Collection[str], classifier: Classifier, runner: Runner) -> 
     def relabel(fields: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
         fresh = afresh(classifier, runner)(fields, labels)
         taken = fresh["category"].is_in(list(ids)).fill_null(False)
-        return pl.DataFrame([column.zip_with(taken, labels[column.name]) for column in fresh])
+        return _where(taken, fresh, labels)
 
     return relabel
 
@@ -110,6 +110,11 @@ def dividing(old: str, classifier: Classifier, runner: Runner) -> Relabel:
         own = labels["category"].eq_missing(old)
         only_own = fields.with_columns(left_out=pl.when(~own).then(pl.lit("")))
         fresh = afresh(classifier, runner)(only_own, labels)
-        return pl.DataFrame([column.zip_with(own, labels[column.name]) for column in fresh])
+        return _where(own, fresh, labels)
 
     return relabel
+
+
+def _where(chosen: pl.Series, fresh: pl.DataFrame, old: pl.DataFrame) -> pl.DataFrame:
+    """The `fresh` labels for the chosen rows, and the `old` ones for the rest."""
+    return pl.DataFrame([column.zip_with(chosen, old[column.name]) for column in fresh])

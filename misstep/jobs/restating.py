@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
-from misstep.embeddings.features import FeatureSpace, fit_space
+from misstep.embeddings.features import FeatureSpace
 from misstep.schema.arrays import Ints, group_means, unit
 from misstep.taxonomy.naming.llm_asking import Namer
 from misstep.taxonomy.naming.llm_restating import restate
-from misstep.taxonomy.points import Points, points_in
+from misstep.taxonomy.points import Points, points_afresh
 
 LEAST_RESTATED = 50
 
@@ -24,9 +24,7 @@ def restated_points(
         return None
     rows = rows.with_columns(evidence=pl.coalesce(faults, "evidence"))
     embeddings = encoder.embed(rows["evidence"].to_list())
-    multilingual = not len(space.lexicon.vocabulary)
-    own = fit_space(rows, embeddings, encoder, space.boilerplate, multilingual)
-    return points_in(own, rows, embeddings, encoder)
+    return points_afresh(space, rows, embeddings, encoder)
 
 
 def carried(clusters: Ints, points: Points) -> Ints:

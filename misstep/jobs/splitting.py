@@ -22,7 +22,7 @@ from misstep.store.folder import (
 )
 from misstep.taxonomy import editing
 from misstep.taxonomy.categories import EXAMPLES
-from misstep.taxonomy.drafts import filed_under, identified
+from misstep.taxonomy.drafts import filed_under, identified, take_measures
 from misstep.taxonomy.labelling.centroids import places_of
 from misstep.taxonomy.labelling.texts import points_of
 from misstep.taxonomy.points import distinct_rows
@@ -62,8 +62,7 @@ def halved(folder: Path, before: Taxonomy, asked: str, name: str | None) -> Taxo
     if name is not None:
         editing.rename(after, leaving.category, name)
     leaving = identified(leaving, earlier)
-    for field in ("keywords", "examples", "stability", "dataset_tie"):
-        setattr(old, field, getattr(staying.category, field))
+    take_measures(old, staying.category)
     old.sub_flags, old.unnamed_clusters = [], []
     staying, new = filed_under(old, staying, gone), leaving.category
     old.edited = new.edited = True

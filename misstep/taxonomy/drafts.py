@@ -64,6 +64,12 @@ def give_identity(category: Category, earlier: Collection[Category]) -> None:
     category.colour = max((other.colour + 1 for other in earlier), default=0)
 
 
+def take_measures(category: Category, source: Category) -> None:
+    """Give a category what was measured on the rows of `source`, which are now its own."""
+    for name in ("keywords", "examples", "stability", "dataset_tie"):
+        setattr(category, name, getattr(source, name))
+
+
 def emptied(category: Category) -> Category:
     return category.model_copy(update={"sub_flags": [], "unnamed_clusters": []})
 

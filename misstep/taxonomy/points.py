@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
-from misstep.embeddings.features import FeatureSpace
+from misstep.embeddings.features import FeatureSpace, fit_space
 from misstep.schema.arrays import Bools, Floats, Ints, Words
 from misstep.schema.rows import FIELDS
 
@@ -41,6 +41,15 @@ def points_in(
 ) -> Points:
     certainty = min(space.embedding_weight, 1.0) if encoder.classes else 0.0
     return Points(rows, embeddings, space.features(embeddings, rows["evidence"]), certainty)
+
+
+def points_afresh(
+    space: FeatureSpace, rows: pl.DataFrame, embeddings: Floats, encoder: Encoder
+) -> Points:
+    """In a space like `space`, but fitted to these rows' own words."""
+    multilingual = not len(space.lexicon.vocabulary)
+    own = fit_space(rows, embeddings, encoder, space.boilerplate, multilingual)
+    return points_in(own, rows, embeddings, encoder)
 
 
 def distinct_rows(fields: pl.DataFrame) -> pl.DataFrame:
