@@ -21,8 +21,8 @@ from typing import Any
 import polars as pl
 
 import misstep
-from misstep.jobs.changes import save
-from misstep.jobs.runner import Runner
+from misstep.curation.changes import save
+from misstep.runner import Runner
 
 Corpora = dict[str, pl.DataFrame]
 Line = dict[str, object]

@@ -12,34 +12,34 @@ os.environ.setdefault("DO_NOT_TRACK", "1")  # Prefect's client
 os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
 
 if TYPE_CHECKING:
+    from misstep.curation.changes import Edited as Edited
+    from misstep.curation.result import Result as Result
+    from misstep.curation.spot_check import SpotCheck as SpotCheck
     from misstep.evaluation.results import Evaluation as Evaluation
     from misstep.flows.serving import serve as serve
     from misstep.jobs.assemble import Assembled as Assembled
     from misstep.jobs.assemble import assemble as assemble
-    from misstep.jobs.changes import Edited as Edited
     from misstep.jobs.compare import Comparison as Comparison
     from misstep.jobs.compare import compare as compare
     from misstep.jobs.critique import Critiques as Critiques
     from misstep.jobs.critique import critique as critique
+    from misstep.jobs.diff import Diff as Diff
+    from misstep.jobs.diff import diff as diff
     from misstep.jobs.discover import discover as discover
     from misstep.jobs.edit import edit as edit
     from misstep.jobs.evaluate import evaluate as evaluate
     from misstep.jobs.export import export as export
+    from misstep.jobs.faithfulness_reward import faithfulness_reward as faithfulness_reward
     from misstep.jobs.ingest import Ingested as Ingested
     from misstep.jobs.ingest import ingest as ingest
     from misstep.jobs.label import label as label
+    from misstep.jobs.load import load as load
     from misstep.jobs.probe import Probed as Probed
     from misstep.jobs.probe import probe as probe
     from misstep.jobs.refit import refit as refit
     from misstep.jobs.report import report as report
-    from misstep.jobs.result import Result as Result
-    from misstep.jobs.reward import faithfulness_reward as faithfulness_reward
     from misstep.jobs.score import Scored as Scored
     from misstep.jobs.score import score as score
-    from misstep.jobs.spot_check import SpotCheck as SpotCheck
-    from misstep.jobs.versions import Diff as Diff
-    from misstep.jobs.versions import diff as diff
-    from misstep.jobs.versions import load as load
     from misstep.llm.errors import LlmError as LlmError
     from misstep.reports.report import Report as Report
     from misstep.reports.totals import read_totals as read_totals
@@ -54,8 +54,8 @@ _HOMES = {
     "Columns": "schema.rows",
     "Comparison": "jobs.compare",
     "Critiques": "jobs.critique",
-    "Diff": "jobs.versions",
-    "Edited": "jobs.changes",
+    "Diff": "jobs.diff",
+    "Edited": "curation.changes",
     "Evaluation": "evaluation.results",
     "Ingested": "jobs.ingest",
     "LlmError": "llm.errors",
@@ -63,22 +63,22 @@ _HOMES = {
     "Probed": "jobs.probe",
     "Report": "reports.report",
     "ReportOptions": "schema.taxonomy",
-    "Result": "jobs.result",
+    "Result": "curation.result",
     "Scored": "jobs.score",
-    "SpotCheck": "jobs.spot_check",
+    "SpotCheck": "curation.spot_check",
     "Taxonomy": "schema.taxonomy",
     "assemble": "jobs.assemble",
     "compare": "jobs.compare",
     "critique": "jobs.critique",
-    "diff": "jobs.versions",
+    "diff": "jobs.diff",
     "discover": "jobs.discover",
     "edit": "jobs.edit",
     "evaluate": "jobs.evaluate",
     "export": "jobs.export",
-    "faithfulness_reward": "jobs.reward",
+    "faithfulness_reward": "jobs.faithfulness_reward",
     "ingest": "jobs.ingest",
     "label": "jobs.label",
-    "load": "jobs.versions",
+    "load": "jobs.load",
     "probe": "jobs.probe",
     "read_totals": "reports.totals",
     "refit": "jobs.refit",

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from misstep.cli.app import app
 from misstep.store.folder import open_taxonomy
-from misstep.store.views import ADDED
+from misstep.store.outputs import ADDED
 
 KINDS = Path(__file__).parent.parent / "benchmarks" / "quality" / "critiques" / "grace_kinds.jsonl"
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from misstep.embeddings.adapter import pack_tuning
 from misstep.embeddings.encoder import BASE_MODELS, TUNINGS
-from misstep.embeddings.tuning import pack_tuning
 from training.examples import read_examples
 from training.tune import averaged, tune
 

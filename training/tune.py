@@ -9,9 +9,9 @@ import torch
 from rich.progress import track
 from torch.nn.functional import cross_entropy, normalize
 
+from misstep.embeddings.adapter import Tuning
 from misstep.embeddings.encoder import BASE_MODELS, WINDOW
 from misstep.embeddings.torch_backend import load_model
-from misstep.embeddings.tuning import Tuning
 from misstep.schema.arrays import unit
 from training.examples import Example, one_epoch
 

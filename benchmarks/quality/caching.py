@@ -59,5 +59,5 @@ def _keeping_layouts() -> Iterator[None]:
             known[key] = lay_out(vectors, seed)
         return known[key].copy()
 
-    with patch("misstep.jobs.discovery.lay_out", remembered):
+    with patch("misstep.taxonomy.discovery.lay_out", remembered):
         yield

@@ -21,7 +21,7 @@ Peer = Callable[[list[str], int], Ints]  # texts and a seed in; clusters out, wi
 
 def discover(corpus: pl.DataFrame, seed: int) -> misstep.Result:
     """With real names, families and second categories, but no stabilities."""
-    with patch("misstep.jobs.discovery.stabilities", lambda _, groups, *__: _ones(groups)):
+    with patch("misstep.taxonomy.discovery.stabilities", lambda _, groups, *__: _ones(groups)):
         return misstep.discover(hidden(corpus), seed=seed)
 
 

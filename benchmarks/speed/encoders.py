@@ -14,8 +14,8 @@ from sentence_transformers import SentenceTransformer
 import misstep
 from benchmarks.speed.inputs import of_size, real_rows
 from misstep.embeddings.encoder import choose_encoder
-from misstep.jobs.labelling import embed_texts
-from misstep.jobs.runner import DIRECT
+from misstep.runner import DIRECT
+from misstep.taxonomy.labelling.shards import embed_texts
 
 COMPARED_ROWS = 2_000
 

@@ -21,7 +21,7 @@ def report(
     reporting: options.Keywords,
 ) -> None:
     """Draw the report again. The folder remembers the options for later runs."""
-    from misstep.store.views import REPORT_FILE
+    from misstep.store.outputs import REPORT_FILE
 
     drawn = misstep.report(folder, reporting["report"], out=out, overwrite=overwrite)
     for finding in drawn.findings:

@@ -26,7 +26,7 @@ def run_job(name: str, *, dask: str | None = None, **arguments: Any) -> Any:
 
 def _check_llms(specs: str | list[str] | None) -> None:
     """Prefect stores a flow's parameters, so a spec with a key in it must be refused first."""
-    from misstep.jobs.llm_choice import NO_LLM
+    from misstep.curation.llm_choice import NO_LLM
     from misstep.llm.spec import parse_spec
 
     for spec in [specs] if isinstance(specs, str) else specs or []:

@@ -7,8 +7,8 @@ from typer import echo
 from misstep.cli.printing import console, show_notes
 
 if TYPE_CHECKING:
-    from misstep.jobs.changes import Edited
-    from misstep.jobs.result import Result
+    from misstep.curation.changes import Edited
+    from misstep.curation.result import Result
 
 
 def show(result: "Result") -> None:
@@ -17,7 +17,7 @@ def show(result: "Result") -> None:
     from misstep.reports.findings import disputed_sentence
     from misstep.reports.words import reasons_for
     from misstep.store.folder import TAXONOMY
-    from misstep.store.views import LABELS_FILE, REPORT_FILE
+    from misstep.store.outputs import LABELS_FILE, REPORT_FILE
 
     taxonomy = result.taxonomy
     labelled = sum(category.count for category in taxonomy.categories)

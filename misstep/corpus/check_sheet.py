@@ -7,8 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
+from misstep.corpus.formats.spreadsheet import as_csv
 from misstep.corpus.sources import read_tables
-from misstep.corpus.spreadsheet import as_csv
 from misstep.corpus.tables import ReadOptions, as_text, name_key
 from misstep.corpus.vocabulary import TRUTHS, word_key
 from misstep.schema.errors import MisstepError

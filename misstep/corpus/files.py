@@ -8,11 +8,11 @@ import zlib
 from pathlib import Path
 from typing import IO, cast
 
-from misstep.corpus.delimited import read_delimited
+from misstep.corpus.formats.delimited import read_delimited
 from misstep.corpus.formats.hugging_face import read_arrow
-from misstep.corpus.json_files import read_json
+from misstep.corpus.formats.json_files import read_json
+from misstep.corpus.formats.parquet import read_parquet
 from misstep.corpus.limits import MAX_FILE_BYTES, check_size
-from misstep.corpus.parquet import read_parquet
 from misstep.corpus.tables import ReadOptions
 from misstep.corpus.tools.logs import Content, read_log
 from misstep.schema.errors import MisstepError
@@ -67,7 +67,7 @@ def _read(path: Path, options: ReadOptions, notes: list[str]) -> Content:
                 raise MisstepError("its header names no task and model, so it is no Inspect log.")
             return log
         if suffix in WORKBOOKS:
-            from misstep.corpus.workbooks import read_workbook  # slow to import
+            from misstep.corpus.formats.workbooks import read_workbook  # slow to import
 
             return Content(read_workbook(stream.read(), options, notes))
         try:

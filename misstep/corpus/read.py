@@ -10,7 +10,7 @@ import polars as pl
 from misstep.corpus.columns import landmarks, named_columns, score_columns, table_advice
 from misstep.corpus.conditions import Condition, conditions_of, rows_meeting
 from misstep.corpus.fields import read_fields
-from misstep.corpus.furniture import furniture
+from misstep.corpus.formats.furniture import furniture
 from misstep.corpus.hashing import content_sum, short_hash
 from misstep.corpus.nested import follow_paths
 from misstep.corpus.repeats import Lot, repeats_in_turn, row_contents

@@ -16,7 +16,7 @@ from typing import Protocol
 import numpy as np
 
 from misstep.embeddings import objects
-from misstep.embeddings.tuning import Weights, unpack_tuning
+from misstep.embeddings.adapter import Weights, unpack_tuning
 from misstep.schema.arrays import Floats, unit
 from misstep.schema.errors import MisstepError
 

@@ -17,7 +17,7 @@ from joblib import cpu_count
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from misstep.embeddings.tuning import Weights
+from misstep.embeddings.adapter import Weights
 from misstep.schema.arrays import Floats, Ints
 
 LAYER_GRAPH = Path(__file__).with_name("layer.onnx")  # from training/layer_graph.py

@@ -15,7 +15,7 @@ import torch
 from huggingface_hub import try_to_load_from_cache
 from sentence_transformers import SentenceTransformer
 
-from misstep.embeddings.tuning import Weights
+from misstep.embeddings.adapter import Weights
 from misstep.schema.arrays import Floats
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ os.environ.setdefault("PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS", "120")
 from misstep.flows.cluster import on_dask
 from misstep.flows.critique import critique_flow
 from misstep.flows.discover import discover_flow, label_flow
+from misstep.flows.inbox.passes import InboxOptions
 from misstep.flows.ingest import inbox_flow, ingest_flow
 from misstep.flows.runner import TaskRunner
-from misstep.jobs.inbox import InboxOptions
 
 __all__ = [
     "InboxOptions",

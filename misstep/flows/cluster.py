@@ -5,7 +5,7 @@ from typing import Any
 
 from prefect import Flow
 
-from misstep.jobs.runner import Arguments, Outcome
+from misstep.runner import Arguments, Outcome
 from misstep.schema.errors import MisstepError
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from typing import Any
 from prefect import Flow
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from misstep.jobs.runner import Arguments, Outcome
+from misstep.runner import Arguments, Outcome
 
 Paths = Path | list[Path]
 

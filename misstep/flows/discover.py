@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from misstep.curation.result import Result
 from misstep.flows.declaring import Paths, flow_of
 from misstep.flows.runner import resuming
 from misstep.jobs.discover import discover
 from misstep.jobs.label import label
-from misstep.jobs.result import Result
 
 
 @flow_of(

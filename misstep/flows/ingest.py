@@ -6,9 +6,9 @@ from typing import Any
 from prefect import get_run_logger
 
 from misstep.flows.declaring import Paths, flow_of, job_flow
+from misstep.flows.inbox.passes import InboxOptions, Outcome, Rejected, Unsettled, take_inbox
 from misstep.flows.publishing import publish_batch, publish_rejection
 from misstep.flows.runner import resuming
-from misstep.jobs.inbox import InboxOptions, Outcome, Rejected, Unsettled, take_inbox
 from misstep.jobs.ingest import Ingested, ingest
 from misstep.schema.errors import MisstepError
 

@@ -13,7 +13,7 @@ import polars as pl
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 
-from misstep.jobs.runner import Arguments, Outcome, Runner, with_progress
+from misstep.runner import Arguments, Outcome, Runner, with_progress
 from misstep.schema.errors import MisstepError
 from misstep.store.shards import drop_shards, keep_shard, kept_shard
 

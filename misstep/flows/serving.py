@@ -14,15 +14,15 @@ from prefect.settings import get_current_settings
 from prefect.types.entrypoint import EntrypointType
 from pydantic import ValidationError
 
+from misstep.curation.llm_choice import NO_LLM
 from misstep.flows.cluster import on_dask
+from misstep.flows.inbox.judging import DAILY_CALLS
+from misstep.flows.inbox.passes import SETTLE_SECONDS, InboxOptions, check_inbox
 from misstep.flows.ingest import inbox_flow
 from misstep.flows.publishing import name_for
 from misstep.flows.server import is_outage, prefect_server
-from misstep.jobs.batch_judging import DAILY_CALLS
 from misstep.jobs.discover import check_settings
-from misstep.jobs.inbox import SETTLE_SECONDS, InboxOptions, check_inbox
 from misstep.jobs.ingest import fit_conflict
-from misstep.jobs.llm_choice import NO_LLM
 from misstep.judges.calls import connected, panel_of
 from misstep.llm import connect
 from misstep.schema.errors import MisstepError

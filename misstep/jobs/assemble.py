@@ -11,9 +11,9 @@ from misstep.judges.assembly import balanced, candidate_of, hardest
 from misstep.judges.records import trace_record
 from misstep.judges.rubric import PathLike
 from misstep.schema.errors import MisstepError
-from misstep.store.claims import check_free
 from misstep.store.critiques import json_lines
 from misstep.store.files import replace_file
+from misstep.store.output_checks import check_free
 
 FILES = ("train.jsonl", "test.jsonl")
 

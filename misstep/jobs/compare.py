@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 from misstep.corpus import Source, read_corpus
+from misstep.curation.result import Result
 from misstep.embeddings.objects import TextEncoder
 from misstep.jobs.discover import discover, file_names
 from misstep.jobs.label import label
-from misstep.jobs.result import Result
 from misstep.reports.compare import summary
 from misstep.reports.compare.changes import case_table, find_changes
 from misstep.reports.compare.model import Changes
@@ -21,8 +21,8 @@ from misstep.reports.redaction import unquoted, unquoted_labels
 from misstep.schema.errors import MisstepError, TooFewRowsError
 from misstep.schema.rows import LABELS, Columns, Corpus, Labelled
 from misstep.stats.matching import RUNS, match_runs
-from misstep.store.claims import check_free
 from misstep.store.files import Content, replace_file
+from misstep.store.output_checks import check_free
 
 log = logging.getLogger(__name__)
 

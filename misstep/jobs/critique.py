@@ -8,11 +8,11 @@ from pathlib import Path
 from misstep.corpus import Source
 from misstep.corpus.tables import listed
 from misstep.corpus.traces.read import merge_labelled_sentences, read_traces
-from misstep.jobs.runner import DIRECT, Runner
 from misstep.judges.calls import Judges, Limits, connected, make_calls, owed_calls, panel_of
 from misstep.judges.panel import Panel
 from misstep.judges.rubric import PathLike, read_rubric
 from misstep.judges.summary import Cost, Summary, cost_of, summarise
+from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Trace
 from misstep.store.critiques import CRITIQUES, stored_answers, write_critiques

@@ -12,30 +12,30 @@ from numpy.typing import ArrayLike
 from misstep.corpus import Source, read_corpus
 from misstep.corpus.given_texts import are_explanations
 from misstep.corpus.tables import listed
+from misstep.curation.result import Result
+from misstep.curation.result import save_discovery as save_discovery
 from misstep.embeddings.encoder import encoder_name
 from misstep.embeddings.objects import TextEncoder
 from misstep.embeddings.ready import with_ready
-from misstep.jobs.discovery import find_taxonomy
-from misstep.jobs.export import drop_export
-from misstep.jobs.labelling import counted, labelled_batch
-from misstep.jobs.restating import LEAST_RESTATED
-from misstep.jobs.result import Result
-from misstep.jobs.result import save_discovery as save_discovery
-from misstep.jobs.runner import DIRECT, Runner
-from misstep.jobs.sample import check_scores_unneeded
 from misstep.reports.options import check_options
+from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import ReportOptions, Settings
-from misstep.store.claims import check_free_for_taxonomy
+from misstep.store.exports import drop_export
 from misstep.store.folder import (
     keep_delivery,
     state_file,
     writing_to,
 )
 from misstep.store.history import keep_overwritten
+from misstep.store.output_checks import check_free_for_taxonomy
 from misstep.taxonomy.codebooks.reading import Codebook, Entry, read_codebook
+from misstep.taxonomy.discovery import find_taxonomy
+from misstep.taxonomy.labelling.shards import counted, labelled_batch
 from misstep.taxonomy.points import distinct_rows
+from misstep.taxonomy.restating import LEAST_RESTATED
+from misstep.taxonomy.sample import check_scores_unneeded
 
 log = logging.getLogger(__name__)
 

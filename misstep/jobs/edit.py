@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from misstep.jobs import spot_check
-from misstep.jobs.changes import Edited, changing, next_version, saved
-from misstep.jobs.growth import adopted, from_examples
-from misstep.jobs.llm_choice import namer_for
-from misstep.jobs.relabelling import regrouping, relabelled
-from misstep.jobs.result import Result
-from misstep.jobs.runner import DIRECT
-from misstep.jobs.splitting import halved, keep_own_examples
-from misstep.jobs.stored_samples import stored_samples
-from misstep.jobs.undo import undone
+from misstep.curation import spot_check
+from misstep.curation.changes import Edited, changing, next_version, saved
+from misstep.curation.growth import adopted, from_examples
+from misstep.curation.llm_choice import namer_for
+from misstep.curation.relabelling import regrouping, relabelled
+from misstep.curation.result import Result
+from misstep.curation.splitting import halved, keep_own_examples
+from misstep.curation.stored_samples import stored_samples
+from misstep.curation.undo import undone
+from misstep.runner import DIRECT
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import FAMILY_NAMES, Action, Category, Proposal, Retired, Taxonomy
 from misstep.store.folder import load_classifier

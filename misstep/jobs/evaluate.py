@@ -9,7 +9,7 @@ from typing import Literal, get_args
 import polars as pl
 
 from misstep.corpus import Source
-from misstep.corpus.spreadsheet import as_csv
+from misstep.corpus.formats.spreadsheet import as_csv
 from misstep.corpus.tables import listed
 from misstep.corpus.traces.cells import has_column
 from misstep.corpus.traces.labels import FIRST_ERROR, SCORE, VERDICT, unknown_verdicts
@@ -26,7 +26,7 @@ from misstep.evaluation.retraceqa import score_retraceqa
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Trace
 from misstep.store.files import replace_file
-from misstep.store.views import LABELS_FILE
+from misstep.store.outputs import LABELS_FILE
 
 
 def evaluate(

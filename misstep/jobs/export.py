@@ -3,13 +3,12 @@
 import json
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from misstep.corpus.spreadsheet import as_csv
+from misstep.corpus.formats.spreadsheet import as_csv
 from misstep.corpus.tables import cell_text
 from misstep.judges.prompts import question_about
 from misstep.judges.rubric import Choice
@@ -17,25 +16,16 @@ from misstep.reports.guide import annotation_guide
 from misstep.reports.redaction import shareable
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Labelled
-from misstep.schema.taxonomy import FAMILY_NAMES, Family, Taxonomy
+from misstep.schema.taxonomy import Family, Taxonomy
 from misstep.schema.traces import Step, Trace
 from misstep.stats.cases import case_rows, with_cases
-from misstep.store.claims import check_free
-from misstep.store.files import first_present, refusing_faults, replace_file
+from misstep.store.exports import EXPORT, FILES, REGRESSION, regression_files
+from misstep.store.files import first_present, replace_file
 from misstep.store.folder import load_rows, open_taxonomy
-from misstep.store.views import labels_table
+from misstep.store.output_checks import check_free
+from misstep.store.outputs import labels_table
 
-REGRESSION = "regression"  # a folder, with a file for each category
-FILES = {
-    "grace": [f"taxonomy_{family}.json" for family in FAMILY_NAMES],
-    "guide": ["annotation_guide.md"],
-    "prompt": ["judge_prompt.txt"],
-    "csv": ["labels.csv"],
-    "jsonl": ["labels.jsonl"],
-    "regression": [REGRESSION],
-}
 FORMATS = tuple(FILES)
-EXPORT = "export"
 GRACE_FIELDS: dict[str, Any] = {
     "id": True,
     "name": True,
@@ -66,7 +56,7 @@ def export(
     present = [name for name in FORMATS if out is None and first_present(target, FILES[name])]
     contents = _contents(home, [*formats, *present])
     if out is None:  # a category may be no more
-        contents = dict.fromkeys(_regression_files(target)) | contents
+        contents = dict.fromkeys(regression_files(target)) | contents
     check_free(target, contents, overwrite or out is None)
     for name, content in contents.items():
         if content is None:
@@ -76,20 +66,6 @@ def export(
     asked = {file for name in formats for file in FILES[name]}
     written = (Path(name) for name, content in contents.items() if content)
     return [target / path for path in written if path.parts[0] in asked]
-
-
-def drop_export(folder: Path) -> None:
-    """For when the folder comes to hold another taxonomy. Files that are not ours stay."""
-    with refusing_faults(folder):
-        fixed = (name for names in FILES.values() for name in names if name != REGRESSION)
-        for name in (*fixed, *_regression_files(folder / EXPORT)):
-            (folder / EXPORT / name).unlink(missing_ok=True)
-    with suppress(OSError):  # it is absent, or holds other files
-        (folder / EXPORT / REGRESSION).rmdir()
-
-
-def _regression_files(target: Path) -> list[str]:
-    return [f"{REGRESSION}/{path.name}" for path in (target / REGRESSION).glob("*.jsonl")]
 
 
 def _contents(home: Path, formats: Sequence[str]) -> dict[str, bytes | None]:

@@ -10,21 +10,18 @@ from typing import Literal
 import polars as pl
 
 from misstep.corpus import Source, read_corpus
+from misstep.curation.changes import next_version, recover, save
+from misstep.curation.growth import adopted, pool_without, pooled, propose
+from misstep.curation.llm_choice import namer_for
 from misstep.embeddings.encoder import BASE_MODELS
-from misstep.jobs.arrivals import Duplicate, admit, make_room
-from misstep.jobs.changes import next_version, recover, save
 from misstep.jobs.discover import discover_in, file_names, overruled, save_discovery
-from misstep.jobs.growth import adopted, pool_without, pooled, propose
-from misstep.jobs.labelling import counted, label_distinct, labelled_batch
-from misstep.jobs.llm_choice import namer_for
-from misstep.jobs.runner import DIRECT, Runner
-from misstep.jobs.sample import check_scores_unneeded
 from misstep.reports.drift import Drift, find_drift
 from misstep.reports.options import check_options, overlaid
+from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError, TooFewRowsError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import Category, Delivery, ReportOptions, Settings, Taxonomy, Waiting
-from misstep.store.claims import check_free_for_batch
+from misstep.store.arrivals import Duplicate, admit, make_room
 from misstep.store.files import keep
 from misstep.store.folder import (
     check_current,
@@ -40,8 +37,11 @@ from misstep.store.folder import (
     remembered_columns,
     writing_to,
 )
+from misstep.store.output_checks import check_free_for_batch
 from misstep.taxonomy.labelling.corrections import corrected
+from misstep.taxonomy.labelling.shards import counted, label_distinct, labelled_batch
 from misstep.taxonomy.points import distinct_rows
+from misstep.taxonomy.sample import check_scores_unneeded
 
 log = logging.getLogger(__name__)
 

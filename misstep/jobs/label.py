@@ -9,21 +9,21 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from misstep.corpus import Source, read_corpus
+from misstep.curation.result import Result
 from misstep.embeddings.encoder import encoder_name
 from misstep.embeddings.objects import TextEncoder
 from misstep.embeddings.ready import NEEDS_EMBEDDINGS, ReadySpace, with_ready
-from misstep.jobs.labelling import counted, label_distinct, labelled_batch
-from misstep.jobs.result import Result
-from misstep.jobs.runner import DIRECT, Runner
 from misstep.reports.options import check_options, overlaid
+from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import ReportOptions
-from misstep.store.claims import check_free_for_labels
 from misstep.store.folder import TAXONOMY, load_classifier, load_corrections, open_taxonomy
-from misstep.store.views import write_views
+from misstep.store.output_checks import check_free_for_labels
+from misstep.store.outputs import write_views
 from misstep.taxonomy.labelling.classifier import Classifier
 from misstep.taxonomy.labelling.corrections import corrected
+from misstep.taxonomy.labelling.shards import counted, label_distinct, labelled_batch
 from misstep.taxonomy.points import distinct_rows
 
 log = logging.getLogger(__name__)

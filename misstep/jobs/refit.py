@@ -6,16 +6,16 @@ from pathlib import Path
 
 import polars as pl
 
-from misstep.jobs.changes import Edited, changing, next_version, saved
+from misstep.curation.changes import Edited, changing, next_version, saved
+from misstep.curation.llm_choice import namer_for
+from misstep.curation.relabelling import afresh, corrections_for, relabelled
 from misstep.jobs.discover import check_restating, overruled
-from misstep.jobs.discovery import Discovery, find_taxonomy
-from misstep.jobs.llm_choice import namer_for
-from misstep.jobs.relabelling import afresh, corrections_for, relabelled
-from misstep.jobs.runner import DIRECT, Runner
+from misstep.runner import DIRECT, Runner
 from misstep.schema.taxonomy import Category, Taxonomy
 from misstep.store.files import keep
 from misstep.store.folder import every_field, every_label, keep_classifier, load_corrections
 from misstep.taxonomy.codebooks.reading import Entry
+from misstep.taxonomy.discovery import Discovery, find_taxonomy
 from misstep.taxonomy.drafts import (
     Draft,
     add_cluster,

@@ -3,16 +3,16 @@
 import os
 from pathlib import Path
 
-from misstep.jobs.changes import changing
+from misstep.curation.changes import changing
 from misstep.reports import Report, build_report
 from misstep.reports.options import check_options, overlaid
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import ReportOptions, Taxonomy
-from misstep.store.claims import check_free
 from misstep.store.files import STORE, replace_file
 from misstep.store.folder import TAXONOMY, load_rows, open_taxonomy
-from misstep.store.views import LABELS_FILE, publish
+from misstep.store.output_checks import check_free
+from misstep.store.outputs import LABELS_FILE, publish
 
 
 def report(

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from misstep.corpus import Source
 from misstep.jobs.critique import read_raw_traces
-from misstep.jobs.runner import with_progress
 from misstep.judges.records import scored_record
 from misstep.judges.reward_model import SEPARATOR, RewardModel
 from misstep.judges.rubric import PathLike
-from misstep.store.claims import check_free
+from misstep.runner import with_progress
 from misstep.store.critiques import json_lines
 from misstep.store.files import check_writable, replace_file
+from misstep.store.output_checks import check_free
 
 SCORES = "scores.jsonl"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from misstep.corpus.spreadsheet import FORMULA_START
+from misstep.corpus.formats.spreadsheet import FORMULA_START
 from misstep.probes.metrics import METRICS
 from misstep.probes.run import Outcome
 from misstep.schema.traces import Record, digest

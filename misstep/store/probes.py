@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from misstep.corpus.spreadsheet import as_csv
+from misstep.corpus.formats.spreadsheet import as_csv
 from misstep.schema.traces import Record
 from misstep.store.critiques import json_lines, keep_earlier
 from misstep.store.files import first_present, refusing_faults, replace_file

@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from misstep.corpus.formats.parquet import unpacked_size
 from misstep.corpus.limits import check_shape, check_size
-from misstep.corpus.parquet import unpacked_size
 from misstep.corpus.paths import value_at
 from misstep.corpus.records import table_of
 from misstep.schema.errors import MisstepError

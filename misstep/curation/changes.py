@@ -1,0 +1,101 @@
+"""What every change to a taxonomy's folder shares: the lock, the new version and the commit."""
+
+import datetime
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from misstep.reports import build_report
+from misstep.schema.taxonomy import Action, Change, Retired, Taxonomy
+from misstep.store.folder import check_current, every_label, load_rows, open_taxonomy, writing_to
+from misstep.store.history import keep_version, moves_between
+from misstep.store.latest import NEXT
+from misstep.store.outputs import publish
+from misstep.taxonomy.labelling.shards import counted
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Edited:
+    """The version that an edit or a refit made."""
+
+    change: Change
+    taxonomy: Taxonomy = field(repr=False)
+    notes: tuple[str, ...] = ()
+
+
+@contextmanager
+def changing(folder: Path) -> Iterator[Taxonomy]:
+    """The taxonomy, for as long as no one else may change it."""
+    open_taxonomy(folder)  # a mistaken path gets no lock file
+    with writing_to(folder):
+        taxonomy = open_taxonomy(folder)
+        check_current(folder, taxonomy)
+        recover(folder, taxonomy)
+        yield taxonomy
+
+
+def recover(folder: Path, taxonomy: Taxonomy) -> None:
+    """A run that was killed while it committed may have left views ahead of taxonomy.json."""
+    if (folder / NEXT).exists():
+        save(folder, taxonomy)
+
+
+def save(folder: Path, taxonomy: Taxonomy) -> None:
+    """Rebuild the views, and commit. This is the one step that always reads every batch."""
+    log.info("Writing")
+    rows = load_rows(folder, taxonomy)
+    publish(folder, taxonomy, rows, build_report(taxonomy, rows, taxonomy.made.settings.report))
+
+
+def saved(folder: Path, taxonomy: Taxonomy, notes: Sequence[str] = ()) -> Edited:
+    save(folder, taxonomy)
+    return Edited(taxonomy.history[-1], taxonomy, tuple(notes))
+
+
+def next_version(
+    folder: Path,
+    before: Taxonomy,
+    after: Taxonomy,
+    action: Action,
+    summary: str,
+    categories: Sequence[str],
+) -> Taxonomy:
+    """`after`, whose batches are relabelled already, counted and with the change in its history."""
+    labels = every_label(folder, after.batches)
+    moves = moves_between(folder, before, after)
+    change = Change(
+        version=before.version + 1,
+        date=datetime.date.today(),
+        action=action,
+        summary=summary,
+        categories=list(categories),
+        rows_moved=int(moves["old"].ne_missing(moves["new"]).sum()),
+        before=keep_version(folder, before),
+    )
+    after = counted(after, labels)
+    after.version, after.history = change.version, [*before.history, change]
+    _retire_the_missing(before, after, moves)
+    return after
+
+
+def _retire_the_missing(before: Taxonomy, after: Taxonomy, moves: pl.DataFrame) -> None:
+    """Every id stays taken, and a retired one points to a category that lives."""
+    sizes = moves.drop_nulls().group_by("old", "new").len().sort("len", "new")
+    heirs = dict(sizes.select("old", "new").rows())  # the largest destination comes last
+    taken = {category.id for category in after.every_category}
+    for category in (category for category in before.categories if category.id not in taken):
+        # Its kind is not known any more, and may be found anew.
+        kindless = category.model_copy(update={"catalogue_kind": None})
+        after.retired.append(Retired(category=kindless, successor=heirs.get(category.id)))
+    living = {category.id for category in after.categories}
+    successors = {retired.category.id: retired.successor for retired in after.retired}
+    for retired in after.retired:
+        retired.category = retired.category.model_copy(update={"count": 0, "sub_flags": []})
+        if retired.successor and retired.successor not in living:
+            retired.successor = successors.get(retired.successor)

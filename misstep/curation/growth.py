@@ -1,0 +1,169 @@
+"""Rows that fit badly are pooled across batches, and may become new categories."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from misstep.curation.changes import next_version
+from misstep.curation.relabelling import attracting, corrections_for, relabelled, with_corrections
+from misstep.runner import Runner
+from misstep.schema.errors import MisstepError
+from misstep.schema.taxonomy import Action, Delivery, Proposal, Taxonomy
+from misstep.store.arrays import pack, unpack
+from misstep.store.files import keep, stored
+from misstep.store.folder import (
+    every_field,
+    keep_classifier,
+    load_corrections,
+    load_frame,
+    load_pool,
+)
+from misstep.taxonomy import editing
+from misstep.taxonomy.categories import category_of
+from misstep.taxonomy.clustering.new_categories import POOL_ROWS, worst_fitting
+from misstep.taxonomy.discovery import grow
+from misstep.taxonomy.drafts import Draft, identified
+from misstep.taxonomy.labelling.centroids import Centroids, centroid_of
+from misstep.taxonomy.labelling.classifier import Classifier, Owner, owners_of
+from misstep.taxonomy.labelling.shards import label_distinct
+from misstep.taxonomy.labelling.texts import as_bytes, points_of
+from misstep.taxonomy.naming.llm_naming import Namer
+from misstep.taxonomy.points import KEY, distinct_rows, text_rows
+
+FOUNDING_ROWS = 1_000
+LEAST_EXAMPLES = 3
+
+
+def pooled(
+    folder: Path,
+    taxonomy: Taxonomy,
+    rows: pl.DataFrame,
+    labels: pl.DataFrame,
+    classifier: Classifier,
+) -> pl.DataFrame:
+    """The pool that `propose` takes, once a batch's distinct rows have joined it."""
+    earlier = load_pool(folder, taxonomy.pool) if taxonomy.pool else _first_pool(folder, taxonomy)
+    misfits = worst_fitting(rows.with_columns(labels["embedding"], founding=False, among=0), labels)
+    since = pl.col("among") + pl.when("founding").then(0).otherwise(len(rows))
+    pool = (
+        pl.concat([earlier, misfits], how="diagonal_relaxed")
+        .unique(KEY, keep="first", maintain_order=True)
+        .join(load_corrections(folder, taxonomy), "explanation", "anti", maintain_order="left")
+        .with_columns(among=since)
+        .filter(
+            pl.col("founding") | (pl.col("among").rank("ordinal").over("founding") <= POOL_ROWS)
+        )
+    )
+    if pool.is_empty():
+        return pool
+    return pool.with_columns(embedding=as_bytes(points_of(pool, classifier).embeddings))
+
+
+def pool_without(folder: Path, taxonomy: Taxonomy, withdrawn: Delivery) -> str | None:
+    if not taxonomy.pool:
+        return None
+    texts = load_frame(folder, withdrawn.fields).select("explanation")
+    pool = load_pool(folder, taxonomy.pool).join(
+        texts, "explanation", "anti", maintain_order="left"
+    )
+    return keep(folder, pool, "parquet")
+
+
+def propose(
+    folder: Path,
+    taxonomy: Taxonomy,
+    pool: pl.DataFrame,
+    classifier: Classifier,
+    namer: Namer | None,
+    runner: Runner,
+) -> tuple[list[Proposal], pl.DataFrame]:
+    """New categories in the pool, and what is left of the pool without their rows."""
+    if taxonomy.made.settings.codebook == "closed":
+        return [], pool
+    classifier = _with_decided(folder, taxonomy, classifier)
+    later, founding = pool.filter(founding=False), pool.filter("founding")
+    seed, earlier = taxonomy.made.settings.seed, taxonomy.every_category
+    if not (drafts := grow(later, founding, classifier, earlier, seed, namer, runner)):
+        return [], pool
+    for draft in drafts:
+        classifier = classifier.extended(draft.centroids, draft.owners)
+    homes = label_distinct(pool, classifier, runner)["category"]
+    for category in (draft.category for draft in drafts):
+        category.count = int((homes == category.id).sum())  # in the pool; more may follow
+    taken = homes.is_in([draft.category.id for draft in drafts]).fill_null(False)
+    return [_proposal(folder, draft) for draft in drafts], pool.filter(~taken)
+
+
+def _proposal(folder: Path, draft: Draft) -> Proposal:
+    centres = keep(folder, pack(draft.centroids), "npz")
+    return Proposal(category=draft.category, family=draft.family, centres=centres)
+
+
+def from_examples(
+    folder: Path, taxonomy: Taxonomy, name: str, examples: Sequence[str], classifier: Classifier
+) -> tuple[Proposal, str]:
+    """A category around some explanations, and the corrections that hold them in it."""
+    texts = [examples] if isinstance(examples, str) else examples
+    rows = text_rows(filter(None, map(str.strip, texts)))
+    if len(rows) < LEAST_EXAMPLES:
+        raise MisstepError(
+            f"A new category takes at least {LEAST_EXAMPLES} different examples, not {len(rows)}."
+        )
+    draft = category_of(points_of(rows, classifier), classifier)
+    editing.rename(taxonomy, draft.category, name)
+    editing.describe_as(draft.category, repr(draft.category.name), from_rows=False)
+    draft = identified(draft, taxonomy.every_category)
+    pins = corrections_for(
+        rows.select("explanation", category=pl.lit(draft.category.id)),
+        classifier.extended(draft.centroids, draft.owners),
+    )
+    return _proposal(folder, draft), with_corrections(folder, taxonomy, pins)
+
+
+def adopted(
+    folder: Path,
+    before: Taxonomy,
+    proposals: Sequence[Proposal],
+    classifier: Classifier,
+    action: Action,
+    runner: Runner,
+    corrections: str | None = None,
+) -> Taxonomy:
+    """The next version, in which the proposals are categories and hold every row of their kind."""
+    after, ids = before.model_copy(deep=True), [proposal.category.id for proposal in proposals]
+    after.pending = [other for other in after.pending if other.category.id not in ids]
+    after.corrections = corrections or after.corrections
+    for proposal in proposals:
+        category = proposal.category.model_copy(update={"edited": action != "grow"})
+        after.family(proposal.family).categories.append(category)
+        classifier = _with_proposal(folder, classifier, proposal)
+    after.labeller = keep_classifier(folder, classifier)
+    after = relabelled(folder, after, attracting(ids, classifier, runner))
+    names = ", ".join(repr(proposal.category.name) for proposal in proposals)
+    verb = {"grow": "Found", "approve": "Approved"}.get(action, "Added")
+    return next_version(folder, before, after, action, f"{verb} {names}.", ids)
+
+
+def _with_proposal(folder: Path, classifier: Classifier, proposal: Proposal) -> Classifier:
+    centroids = unpack(stored(folder, proposal.centres), Centroids)
+    return classifier.extended(centroids, owners_of(proposal.category, proposal.family))
+
+
+def _with_decided(folder: Path, taxonomy: Taxonomy, classifier: Classifier) -> Classifier:
+    """What waits for approval, or was turned down, is not new."""
+    for proposal in taxonomy.pending:
+        classifier = _with_proposal(folder, classifier, proposal)
+    for category in (retired.category for retired in taxonomy.retired if retired.rejected):
+        points = points_of(text_rows(category.examples), classifier)
+        centroid = centroid_of(points, category.id, classifier.centroids)
+        owner = Owner("inference", category.id, None)
+        classifier = classifier.extended(centroid, {category.id: owner})
+    return classifier
+
+
+def _first_pool(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
+    """A sample of the rows so far. It is drawn once after `discover`, and once after a refit."""
+    batches = taxonomy.batches
+    rows = distinct_rows(every_field(folder, batches)) if batches else text_rows([])
+    return rows.head(FOUNDING_ROWS).with_columns(founding=True, among=pl.len().cast(pl.Int64))

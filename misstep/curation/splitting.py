@@ -1,0 +1,94 @@
+"""Divide a category in two by clustering its rows."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from misstep.curation.changes import next_version
+from misstep.curation.relabelling import corrections_for, dividing, relabelled, with_corrections
+from misstep.runner import DIRECT
+from misstep.schema.errors import MisstepError
+from misstep.schema.taxonomy import Category, Taxonomy
+from misstep.store.folder import (
+    every_field,
+    every_label,
+    keep_classifier,
+    load_classifier,
+    load_corrections,
+)
+from misstep.taxonomy import editing
+from misstep.taxonomy.categories import EXAMPLES
+from misstep.taxonomy.discovery import find_clusters, name_clusters
+from misstep.taxonomy.drafts import filed_under, identified, take_measures
+from misstep.taxonomy.labelling.centroids import places_of
+from misstep.taxonomy.labelling.texts import points_of
+from misstep.taxonomy.points import distinct_rows
+from misstep.taxonomy.sample import LEAST_DISTINCT, SAMPLE_ROWS
+
+
+def halved(folder: Path, before: Taxonomy, asked: str, name: str | None) -> Taxonomy:
+    """The next version, in which the smaller half of a category's rows is a new category."""
+    after = before.model_copy(deep=True)
+    old, classifier = editing.find_category(after, asked), load_classifier(folder, before)
+    family, gone = after.family_of(old.id), old.clusters
+    own = every_label(folder, before.batches)["category"].eq_missing(old.id)
+    rows = distinct_rows(every_field(folder, before.batches).filter(own)).head(SAMPLE_ROWS)
+    too_few = MisstepError(
+        f"The rows of {old.id} are too few or too alike to be clustered. Use `add` with examples "
+        "of those that should leave it."
+    )
+    if len(rows) < LEAST_DISTINCT:
+        raise too_few
+    points = points_of(rows.with_columns(family=pl.lit(None, pl.String)), classifier)
+    found = find_clusters(points, before.made.settings.seed, wanted=2)
+    if not found.clusters.any():
+        raise too_few
+    places, earlier = places_of(points.features, classifier.centroids), after.every_category
+    halves = name_clusters(found, points, found.clusters, places, classifier.encoder, None, earlier)
+    track = classifier.centroids.of(gone).tracks[0]
+    leaving, staying = (
+        replace(
+            halves[number],
+            family=family,
+            centroids=replace(
+                halves[number].centroids, tracks=np.full(len(halves[number].centroids.ids), track)
+            ),
+        )
+        for number in np.argsort(np.bincount(found.clusters), kind="stable")
+    )
+
+    if name is not None:
+        editing.rename(after, leaving.category, name)
+    leaving = identified(leaving, earlier)
+    take_measures(old, staying.category)
+    old.sub_flags, old.unnamed_clusters = [], []
+    staying, new = filed_under(old, staying, gone), leaving.category
+    old.edited = new.edited = True
+    after.family(family).categories.append(new)
+
+    classifier = classifier.among([c.id for c in before.categories if c.id != old.id])
+    for half in (staying, leaving):
+        classifier = classifier.extended(half.centroids, half.owners)
+    after.labeller = keep_classifier(folder, classifier)
+    # A person put these in the category, and they stay in it.
+    pinned = load_corrections(folder, before).filter(pl.col("cluster").is_in(gone))
+    if len(pinned):
+        pins = corrections_for(pinned.with_columns(category=pl.lit(old.id)), classifier)
+        after.corrections = with_corrections(folder, before, pins)
+    after = relabelled(folder, after, dividing(old.id, classifier.among([old.id, new.id]), DIRECT))
+    summary = f"Split {new.name!r} from {old.name!r}."
+    return next_version(folder, before, after, "split", summary, [old.id, new.id])
+
+
+def keep_own_examples(folder: Path, taxonomy: Taxonomy, category: Category) -> None:
+    """After some of its clusters have left. The surest of its rows fill the gaps."""
+    rows = (
+        every_label(folder, taxonomy.batches)
+        .hstack(every_field(folder, taxonomy.batches).select("explanation"))
+        .filter(pl.col("cluster").is_in(category.clusters))
+    )
+    kept = pl.col("explanation").is_in(category.examples)
+    best = rows.sort(kept, "confidence", "explanation", descending=True)["explanation"]
+    category.examples = best.unique(maintain_order=True).head(EXAMPLES).to_list()

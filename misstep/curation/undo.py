@@ -1,0 +1,74 @@
+"""Take a change back, as a new version. No history is erased, and no batch."""
+
+from pathlib import Path
+
+from misstep.curation.changes import next_version
+from misstep.curation.growth import pool_without
+from misstep.curation.relabelling import afresh, regrouping, relabelled_batch
+from misstep.runner import DIRECT
+from misstep.schema.errors import MisstepError
+from misstep.schema.taxonomy import Batch, Change, Retired, Taxonomy
+from misstep.store.exports import drop_export
+from misstep.store.folder import load_classifier
+from misstep.store.history import load_overwritten, load_version
+
+
+def undone(folder: Path, current: Taxonomy) -> Taxonomy:
+    gone = {change.undoes for change in current.history}
+    standing = [c for c in current.history[1:] if c.action != "undo" and c.version not in gone]
+    if not standing and current.overwrote:
+        return _overwrite_undone(folder, current, load_overwritten(folder, current.overwrote))
+    if not standing:
+        raise MisstepError("There is no change to undo.")
+    change = standing[-1]
+    earlier = load_version(folder, current, change.version - 1)
+    kept = {name: getattr(current, name) for name in ("version", "replaced")}
+    after = earlier.model_copy(update=kept, deep=True)
+    fitted = earlier.made.settings.model_dump(include={"seed", "categories", "encoder"})
+    after.made.settings = current.made.settings.model_copy(update=fitted)
+
+    restored = {category.id for category in earlier.every_category}
+    after.retired += [r.model_copy() for r in current.retired if r.category.id not in restored]
+    if change.action != "refit":  # which changes the space that proposals and the pool lie in
+        after.pool = current.pool
+        after.pending += [p for p in current.pending if p.category.id not in restored]
+    if change.action == "grow":  # or the next batch would bring them back
+        found = (c for c in current.categories if c.id in change.categories)
+        after.retired += [Retired(category=c, successor=None, rejected=True) for c in found]
+
+    batches = _swap_back(folder, change, earlier, current, after) if change.withdrawn else None
+
+    same_clusters = (after.labeller, after.corrections) == (current.labeller, current.corrections)
+    relabel = regrouping(after) if same_clusters else afresh(load_classifier(folder, after), DIRECT)
+    then = {(batch.id, batch.fields): batch for batch in earlier.batches}
+    after.batches = [
+        then.get((batch.id, batch.fields)) or relabelled_batch(folder, after, batch, relabel)
+        for batch in batches or current.batches
+    ]
+    summary = f"Undid version {change.version}: {change.summary}"
+    after = next_version(folder, current, after, "undo", summary, change.categories)
+    after.history[-1].undoes = change.version
+    return after
+
+
+def _swap_back(
+    folder: Path, change: Change, earlier: Taxonomy, current: Taxonomy, after: Taxonomy
+) -> list[Batch]:
+    """The batches with the withdrawn one in its place again. `after` is set to match."""
+    old = next(batch for batch in earlier.batches if batch.id == change.withdrawn)
+    new = next(batch for batch in current.batches if batch.id == change.batch)
+    after.replaced = dict(earlier.replaced)
+    after.pool = pool_without(folder, current, new)
+    after.made.settings.columns = earlier.made.settings.columns
+    return [old if batch is new else batch for batch in current.batches]
+
+
+def _overwrite_undone(folder: Path, current: Taxonomy, earlier: Taxonomy) -> Taxonomy:
+    """The earlier taxonomy, with its own history, and the batches ingested since."""
+    known = {current.history[0].batch, *(batch.id for batch in earlier.batches), *earlier.replaced}
+    after = earlier.model_copy(deep=True)
+    relabel = afresh(load_classifier(folder, after), DIRECT)
+    later = (batch for batch in current.batches if batch.id not in known)
+    after.batches += [relabelled_batch(folder, after, batch, relabel) for batch in later]
+    drop_export(folder)
+    return next_version(folder, earlier, after, "undo", "Undid `discover --overwrite`.", [])

@@ -1,0 +1,1 @@
+"""The folder that `serve` watches for new batches."""

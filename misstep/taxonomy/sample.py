@@ -1,0 +1,78 @@
+"""The rows that discovery clusters, and the encoder and the feature space that suit them."""
+
+import numpy as np
+import polars as pl
+
+from misstep.corpus import threshold_refusal
+from misstep.embeddings.encoder import Encoder, choose_encoder
+from misstep.embeddings.evidence import count_praise, find_boilerplate
+from misstep.embeddings.features import FeatureSpace, fit_space
+from misstep.embeddings.language import not_english
+from misstep.embeddings.ready import READY, ready_space
+from misstep.runner import Runner
+from misstep.schema.arrays import Bools, Floats
+from misstep.schema.errors import MisstepError, TooFewRowsError
+from misstep.schema.rows import Corpus
+from misstep.taxonomy.labelling.classifier import no_mistake
+from misstep.taxonomy.labelling.shards import embed_texts
+from misstep.taxonomy.labelling.texts import with_evidence
+from misstep.taxonomy.naming.matching import nearest_families
+from misstep.taxonomy.points import Points, distinct_rows, points_in
+
+SAMPLE_ROWS = 5_000
+LEAST_ROWS, LEAST_DISTINCT = 15, 5
+FOREIGN_SHARE = 0.05
+PRAISE_SHARE = 0.1
+NOISE_SHARE, NOISE_COSINE = 0.15, 0.24
+
+
+def check_scores_unneeded(corpus: Corpus) -> None:
+    """Graded rows with no threshold include those that passed, whose praise is no mistake."""
+    if not corpus.unused_scores:
+        return
+    texts = distinct_rows(corpus.fields)["explanation"].head(SAMPLE_ROWS)
+    if len(texts) and (count_praise(texts) > 0).sum() >= PRAISE_SHARE * len(texts):
+        raise MisstepError(threshold_refusal(corpus.unused_scores))
+
+
+def embed_sample(
+    rows: pl.DataFrame, encoder_name: str | None, runner: Runner
+) -> tuple[Encoder, Floats, FeatureSpace, Points]:
+    """The encoder, its embeddings of the first rows, the space, and those that state a mistake."""
+    _check_enough(rows, "")
+    all_rows, rows = rows, rows.head(SAMPLE_ROWS)
+    foreign = not_english(rows["explanation"]).to_numpy()
+    mixed = bool(foreign.mean() >= FOREIGN_SHARE)
+    encoder = choose_encoder(encoder_name or ("multilingual" if mixed else "english"))
+    boilerplate = find_boilerplate(rows["explanation"])
+    rows = with_evidence(rows, boilerplate, encoder)
+    every = embed_texts(rows["evidence"], encoder, runner)
+
+    usable = (no_mistake(rows, every, encoder) == "") & ~(foreign & encoder.english_only)
+    if _is_noise(every, usable, encoder):
+        usable[:] = False
+    _check_enough(rows.filter(usable), " that say what went wrong")
+    rows, embeddings = rows.filter(usable), every[usable]
+    if 0 < rows["family"].count() < len(rows):  # a row with no track joins the likelier
+        likelier = pl.Series(nearest_families(embeddings, encoder))
+        rows = rows.with_columns(pl.col("family").fill_null(likelier))
+    space = runner.run(fit_space, rows, embeddings, encoder, boilerplate, mixed)
+    if READY in rows:
+        space = ready_space(space, all_rows, encoder)
+    return encoder, every, space, points_in(space, rows, embeddings, encoder)
+
+
+def _is_noise(embeddings: Floats, usable: Bools, encoder: Encoder) -> bool:
+    """In random text many rows state no mistake, and the others only just pass as stating one."""
+    if not encoder.classes or not 0 < usable.mean() <= 1 - NOISE_SHARE:
+        return False
+    return bool(np.mean(embeddings[usable] @ encoder.classes["no_diagnosis"]) > NOISE_COSINE)
+
+
+def _check_enough(rows: pl.DataFrame, which: str) -> None:
+    if (found := rows["copies"].sum()) < LEAST_ROWS or len(rows) < LEAST_DISTINCT:
+        raise TooFewRowsError(
+            f"Finding categories takes at least {LEAST_ROWS} explanations{which}, of which "
+            f"{LEAST_DISTINCT} differ. The input has {found}, of which {len(rows)} differ. Add "
+            "rows, or use `misstep label` with an existing taxonomy."
+        )

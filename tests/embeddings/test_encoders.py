@@ -1,0 +1,130 @@
+"""The back ends agree, and the parts of the view do what they claim."""
+
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from conftest import ROOT
+
+import misstep
+from misstep.embeddings.adapter import unpack_tuning
+from misstep.embeddings.encoder import BASE_MODELS, WINDOW, choose_encoder
+from misstep.schema.arrays import unit
+from misstep.schema.rows import NO_MISTAKE
+from misstep.taxonomy.clustering.layout import neighbours
+from misstep.taxonomy.naming.catalogue import catalogue
+
+
+def torch_backend(name, devices):
+    from misstep.embeddings.torch_backend import TorchBackend
+
+    change = unpack_tuning(choose_encoder(name).tuning).change
+    return TorchBackend(*BASE_MODELS[name], change, WINDOW, devices)
+
+
+@pytest.mark.parametrize("name", BASE_MODELS)
+def test_int8_agrees_with_sentence_transformers(name, example):
+    texts = [*example["explanation"][:24], "Filler first. " * 300 + "The sum is miscalculated."]
+    exact = unit(torch_backend(name, ["cpu", "cpu"])(texts))
+    assert (choose_encoder(name).embed(texts) * exact).sum(axis=1).min() > 0.97
+    common = {id_ for id_, kind in catalogue().items() if kind.field == "common"}
+    assert set(choose_encoder(name).classes) == {*common, *NO_MISTAKE}
+
+
+def test_a_vector_does_not_depend_on_the_rows_beside_it(example):
+    encoder, texts = choose_encoder("english"), [*example["explanation"][:150], "", "x"]
+    together = encoder.embed(texts)
+    for row in [*range(0, 150, 7), 150, 151]:
+        assert np.array_equal(encoder.embed([texts[row]])[0], together[row])
+
+
+def test_the_shipped_graph_is_what_its_script_makes():
+    from misstep.embeddings.int8 import LAYER_GRAPH
+    from training.layer_graph import layer_graph
+
+    assert LAYER_GRAPH.read_bytes() == layer_graph()
+
+
+def test_compiling_is_shown_and_its_second_process_ends_with_it(caplog, monkeypatch):
+    import numba
+    import psutil
+
+    from misstep.taxonomy.clustering import compiling
+
+    monkeypatch.setattr(compiling, "REPORT_SECONDS", 0)
+    monkeypatch.setattr(compiling, "cpu_count", lambda: 2)
+    monkeypatch.setattr(compiling.log, "handlers", [caplog.handler])
+    monkeypatch.setattr(compiling.log, "propagate", False)
+    before = set(psutil.Process().children())
+    with caplog.at_level("INFO", compiling.__name__), compiling.watching_compilation():
+        assert not caplog.messages
+        assert numba.njit(lambda x: x + 1)(1) == 2
+        (second,) = set(psutil.Process().children()) - before
+    assert not second.is_running()
+    assert caplog.messages[0].startswith("UMAP is compiling")
+    assert caplog.messages[1:] == ["  functions compiled: 1"]
+
+
+def test_the_second_process_makes_a_call_that_umap_accepts():
+    from misstep.taxonomy.clustering.compiling import compile_last_parts
+
+    assert compile_last_parts().shape == (2_000, 2)
+
+
+def test_a_taxonomy_labels_alike_on_the_other_back_end(example, example_result, monkeypatch):
+    import torch
+
+    monkeypatch.setenv("MISSTEP_DEVICE", "cuda:0" if torch.cuda.is_available() else "cpu:0")
+    labels = misstep.label(example, example_result).labels
+    assert "float" in example_result.classifier.encoder.device
+    assert labels["category"].eq_missing(example_result.labels["category"]).mean() >= 0.97
+
+
+def test_the_batch_shrinks_until_it_fits_in_memory(example):
+    import torch
+
+    backend, texts = torch_backend("english", ["cpu"]), example["explanation"][:20].to_list()
+    expected = backend(texts)
+
+    def small_card(module, arguments):
+        if len(arguments[0]) > 8:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    backend.copies[0].transformers_model.encoder.layer[0].register_forward_pre_hook(small_card)
+    assert np.allclose(backend(texts), expected, atol=1e-4)
+    assert backend.batch_rows == 8
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_each_row_is_its_own_first_neighbour_despite_ties(platform, monkeypatch):
+    pytest.importorskip("faiss")  # macOS has none
+    import sklearn.neighbors  # noqa: F401 (both look at the platform when first imported)
+
+    vectors = unit(np.random.default_rng(0).normal(size=(10, 6)).astype(np.float32)).repeat(7, 0)
+    monkeypatch.setattr("sys.platform", platform)
+    found, distances = neighbours(vectors)
+    assert found[:, 0].tolist() == list(range(70))
+    assert all(len(set(row)) == 11 for row in found)
+    assert np.allclose(distances, 1 - np.einsum("ij,ikj->ik", vectors, vectors[found]), atol=1e-5)
+
+
+def test_importing_bertopic_mutes_no_warning():
+    code = (
+        "import warnings, numpy, polars; from misstep.taxonomy.naming.keywords import topic_words\n"
+        "rows = polars.DataFrame({'evidence': ['bad sum'] * 2 + ['made up'] * 2, 'step': ''})\n"
+        "print(*topic_words(rows, numpy.array([0, 0, 1, 1]))[0][0]); warnings.warn('heard')"
+    )
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert ran.stdout == "bad sum\n"
+    assert "UserWarning: heard" in ran.stderr
+
+
+def test_no_example_or_benchmark_row_is_training_text():
+    training = pl.read_ndjson(sorted(ROOT.glob("training/critiques/*.jsonl")))
+    assert training["text"].n_unique() >= 1_200
+    assert training["written_by"].unique().to_list() == ["model"]
+    for path in (*ROOT.glob("examples/*.jsonl"), *ROOT.glob("benchmarks/quality/*/*.jsonl")):
+        texts = pl.read_ndjson(path).get_column("explanation", default=[])
+        assert not set(texts) & set(training["text"])
