@@ -1,10 +1,13 @@
 """Fixtures that many tests share. The encoder is the real one."""
 
+import json
 import os
+import shutil
 from pathlib import Path
 
 import polars as pl
 import pytest
+from pages import browser  # noqa: F401 (a fixture)
 from prefect_server import prefect_client, prefect_url  # noqa: F401 (fixtures)
 
 import misstep
@@ -30,6 +33,15 @@ def example_result(tmp_path_factory):
 def example_folder(example_result):
     """Copy it before changing it."""
     return example_result.folder
+
+
+@pytest.fixture
+def format1(tmp_path):
+    """A copy of the folder that the first release wrote."""
+    folder = Path(shutil.copytree(ROOT / "tests/fixtures/format1/taxonomy", tmp_path / "taxonomy"))
+    adapter = json.loads((folder / "taxonomy.json").read_bytes())["labeller"]["tuning"]
+    shutil.copy(ROOT / "misstep/embeddings/tunings/english.safetensors", folder / "store" / adapter)
+    return folder
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,18 +1,17 @@
 """What the tests of a changing taxonomy share."""
 
-import logging
 import shutil
 from pathlib import Path
-from unittest.mock import patch
 
 import polars as pl
-from typer.testing import CliRunner
+from commands import run
 
-from misstep.cli.app import app
 from misstep.store.folder import open_taxonomy
 from misstep.store.outputs import ADDED
 
 KINDS = Path(__file__).parent.parent / "benchmarks" / "quality" / "critiques" / "grace_kinds.jsonl"
+# The columns of labels.parquet that depend only on the row and the taxonomy.
+LABEL_COLUMNS = [name for name in ADDED if name not in ("batch", "taxonomy_version")]
 
 
 def kinds():
@@ -29,9 +28,8 @@ def labels_in(folder):
 
 
 def cli(*arguments):
-    log = logging.getLogger("misstep")  # the command points it at a stream that is then closed
-    with patch.multiple(log, handlers=[], propagate=True):
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    """The output of a command that must succeed."""
+    result = run(*arguments)
     assert result.exit_code == 0, result.output
     return result.stdout
 

@@ -1,13 +1,13 @@
 """The command, as a real process."""
 
 import inspect
-import os
 import signal
 import subprocess
 import sys
 
 import polars as pl
 import pytest
+from commands import run_process, start
 from conftest import EXAMPLE
 from typer.main import get_command
 
@@ -15,24 +15,8 @@ import misstep
 from misstep.cli.app import app
 
 
-def start(*arguments, **environment):
-    return subprocess.Popen(
-        [sys.executable, "-m", "misstep", *map(str, arguments)],
-        env=os.environ | environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-    )
-
-
-def run(*arguments, **environment):
-    process = start(*arguments, **environment)
-    out, errors = process.communicate()
-    return process.returncode, out, errors
-
-
 def test_discover_then_label(tmp_path, example_result):
-    code, out, errors = run("discover", EXAMPLE, "--out", tmp_path / "found")
+    code, out, errors = run_process("discover", EXAMPLE, "--out", tmp_path / "found")
     assert code == 0
     assert "all-MiniLM-L6-v2 on " in errors
     assert "Warning" not in errors
@@ -41,7 +25,7 @@ def test_discover_then_label(tmp_path, example_result):
     assert pl.read_parquet(tmp_path / "found/labels.parquet").equals(example_result.labels)
 
     arguments = ("--taxonomy", tmp_path / "found", "--out", tmp_path / "again")
-    assert run("--quiet", "label", EXAMPLE, *arguments)[::2] == (0, "")
+    assert run_process("--quiet", "label", EXAMPLE, *arguments)[::2] == (0, "")
     assert pl.read_parquet(tmp_path / "again/labels.parquet").equals(example_result.labels)
 
 
@@ -67,7 +51,7 @@ def test_each_failure_is_one_line_and_writes_nothing(tmp_path):
         ("'why'", (EXAMPLE, *out, "--explanation-column", "why"), {}),
         ("huggingface.co", (EXAMPLE, *out), offline),
     ]:
-        code, _, errors = run("--quiet", "discover", *arguments, **environment)
+        code, _, errors = run_process("--quiet", "discover", *arguments, **environment)
         assert (code, errors.count("\n")) == (1, 1), errors
         assert cause in errors
     assert not (tmp_path / "out").exists()
@@ -86,12 +70,12 @@ def test_piped_output_is_utf8_and_whole_under_a_legacy_code_page(tmp_path):
     rows = {"explanation": ["a", "b"], "category": [name, "y"], "mine": ["p", "q"]}
     pl.DataFrame(rows).write_ndjson(tmp_path / "rows.jsonl")
     arguments = (tmp_path / "rows.jsonl", "--gold-column", "mine", "--resamples", 0)
-    code, out, _ = run("evaluate", *arguments, PYTHONIOENCODING="cp1252")
+    code, out, _ = run_process("evaluate", *arguments, PYTHONIOENCODING="cp1252")
     assert (code, name in out) == (0, True)
 
 
 def test_a_fault_of_the_system_is_one_line(tmp_path):
-    code, _, errors = run("history", tmp_path / ("x" * 300))
+    code, _, errors = run_process("history", tmp_path / ("x" * 300))
     assert (code, errors.count("\n")) == (1, 1)
 
 

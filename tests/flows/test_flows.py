@@ -1,15 +1,13 @@
 import errno
-import os
 import shutil
 import socket
-import subprocess
-import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
 from unittest.mock import patch
 
 import pytest
+from commands import run_process
 from conftest import EXAMPLE
 from prefect.flows import load_flow_from_entrypoint
 from prefect.types.entrypoint import EntrypointType
@@ -19,15 +17,6 @@ import misstep
 from misstep import flows
 from misstep.flows.declaring import job_flow
 from misstep.taxonomy.labelling import shards
-
-
-def command(*arguments, **environment):
-    return subprocess.run(
-        [sys.executable, "-m", "misstep", "--quiet", *map(str, arguments)],
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-    )
 
 
 def test_a_flow_shows_its_stages_and_gives_the_direct_result(
@@ -123,9 +112,11 @@ def test_bad_input_is_one_line_and_a_failed_run_on_a_profiles_server(prefect_url
     profiles = tmp_path / "profiles.toml"
     profiles.write_text(f'active = "team"\n[profiles.team]\nPREFECT_API_URL = "{prefect_url}"\n')
     (bad := tmp_path / "bad.jsonl").write_text('{"colour": "red"}\n')
-    done = command("discover", bad, "--out", tmp_path / "out", PREFECT_PROFILES_PATH=str(profiles))
-    (line,) = done.stderr.splitlines()
-    assert done.returncode == 1
+    code, _, errors = run_process(
+        "--quiet", "discover", bad, "--out", tmp_path / "out", PREFECT_PROFILES_PATH=str(profiles)
+    )
+    (line,) = errors.splitlines()
+    assert code == 1
     assert line.startswith(f"Error: {bad}: ")
     assert [run["state_type"] for run in runs_on(prefect_url, tmp_path)] == ["FAILED"]
 
@@ -134,8 +125,11 @@ def test_a_server_that_is_down_is_one_line(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/api"
-        done = command("discover", EXAMPLE, "--out", tmp_path, PREFECT_API_URL=url)
-    (line,) = done.stderr.splitlines()
+        code, _, errors = run_process(
+            "--quiet", "discover", EXAMPLE, "--out", tmp_path, PREFECT_API_URL=url
+        )
+    (line,) = errors.splitlines()
+    assert code == 1
     assert line.startswith(f"Error: The Prefect server at {url} does not answer")
 
 
@@ -151,9 +145,12 @@ def test_a_server_that_refuses_the_key_is_one_line(tmp_path):
     with HTTPServer(("127.0.0.1", 0), Guarded) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/api"
-        done = command("discover", EXAMPLE, "--out", tmp_path, PREFECT_API_URL=url)
+        code, _, errors = run_process(
+            "--quiet", "discover", EXAMPLE, "--out", tmp_path, PREFECT_API_URL=url
+        )
         server.shutdown()
-    (line,) = done.stderr.splitlines()
+    (line,) = errors.splitlines()
+    assert code == 1
     assert "401" in line
     assert "check its key" in line
 

@@ -2,10 +2,10 @@ from collections import Counter
 
 import polars as pl
 import pytest
+from commands import run
 from judging import grace, load, save
 
 import misstep
-from tests.judges.test_judging_loop import run
 
 
 def corpus():

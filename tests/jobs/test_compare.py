@@ -7,13 +7,13 @@ from unittest.mock import patch
 import polars as pl
 import pytest
 from living import cli
+from pages import MARKUP
 from playwright.sync_api import expect
 from tool_logs import LOGS, promptfoo_run
 from typer.testing import CliRunner
 
 import misstep
 from misstep.cli.app import app
-from tests.reports.test_report_page import MARKUP, browser  # noqa: F401 (a fixture)
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +129,7 @@ def test_options_that_would_do_nothing_are_refused(files, example_folder):
 def test_the_page_leads_with_the_change_and_keeps_text_as_text(
     planted,
     example_result,
-    browser,  # noqa: F811
+    browser,
     tmp_path,
 ):
     _, before, after = planted

@@ -13,15 +13,6 @@ from misstep.runner import DIRECT
 from misstep.schema.taxonomy import Settings
 
 GRACE_KINDS = ROOT / "benchmarks/quality/critiques/grace_kinds.jsonl"
-VERDICT = [
-    "family",
-    "categories",
-    "pattern",
-    "evidence",
-    "confidence",
-    "runner_up",
-    "unassigned_reason",
-]
 
 
 @pytest.fixture(scope="module")

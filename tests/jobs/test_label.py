@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_discover import VERDICT
+from living import LABEL_COLUMNS
 
 import misstep
 from misstep.embeddings.encoder import Encoder
@@ -24,7 +24,7 @@ def reasons(texts, taxonomy):
 @given(st.lists(st.integers(0, 299), min_size=1, max_size=12))
 def test_any_rows_get_what_discover_gave_them(example, example_result, rows):
     labels = misstep.label(example[rows], example_result.folder).labels
-    assert labels[VERDICT].equals(example_result.labels[rows][VERDICT])
+    assert labels[LABEL_COLUMNS].equals(example_result.labels[rows][LABEL_COLUMNS])
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -60,7 +60,9 @@ def test_the_folder_remembers_column_names_but_does_not_insist(example, tmp_path
     rows = example.head(60).select(why_bad="explanation")
     found = misstep.discover(rows, tmp_path, columns=misstep.Columns(explanation="why_bad"))
     for again in (rows, rows.select(explanation="why_bad")):
-        assert misstep.label(again, tmp_path).labels[VERDICT].equals(found.labels[VERDICT])
+        assert (
+            misstep.label(again, tmp_path).labels[LABEL_COLUMNS].equals(found.labels[LABEL_COLUMNS])
+        )
 
 
 def test_label_never_writes_into_a_taxonomy(example, example_folder):
@@ -96,7 +98,11 @@ def test_past_the_sample_the_student_spares_the_encoder_and_labels_alike(tmp_pat
 
     embedded, embed = [], Encoder.embed
     monkeypatch.setattr(Encoder, "embed", lambda e, t: embedded.extend(t) or embed(e, t))
-    assert misstep.label(rows[::7], tmp_path).labels[VERDICT].equals(found.labels[::7][VERDICT])
+    assert (
+        misstep.label(rows[::7], tmp_path)
+        .labels[LABEL_COLUMNS]
+        .equals(found.labels[::7][LABEL_COLUMNS])
+    )
     assert len(embedded) < len(rows[::7]) / 2
 
 

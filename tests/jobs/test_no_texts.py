@@ -6,11 +6,10 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from pages import all_that_is_in
 
 import misstep
 from misstep.store.folder import open_taxonomy
-from tests.reports.test_report_contents import all_that_is_in
-from tests.store.test_format1 import folder as format1  # noqa: F401 (a fixture)
 
 SHARED = ["grace", "guide", "prompt"]
 HIDING = misstep.ReportOptions(texts=False)
@@ -65,7 +64,7 @@ def test_no_edit_brings_the_rows_words_back(tmp_path):
 
 
 @pytest.mark.parametrize("name", [None, "Mine"])
-def test_nor_does_an_older_folder_with_a_pending_category(format1, name):  # noqa: F811
+def test_nor_does_an_older_folder_with_a_pending_category(format1, name):
     """Its patterns were named after the rows' phrases, and a split is named after its pattern."""
     taxonomy = open_taxonomy(format1)
     patterns = [pattern for category in taxonomy.every_category for pattern in category.sub_flags]

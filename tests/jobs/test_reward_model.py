@@ -2,10 +2,10 @@
 
 import polars as pl
 import pytest
+from commands import run
 from judging import retraceqa, save
 
 import misstep
-from tests.judges.test_judging_loop import run
 
 WORDS = ["?", "\n", "Why", "a", "b", "c", "user", "assistant"]
 

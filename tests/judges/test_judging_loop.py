@@ -1,28 +1,19 @@
 """Judging as users reach it: the commands, the flow, and the round trip through a taxonomy."""
 
 import json
-import logging
 import random
 from pathlib import Path
-from unittest.mock import patch
 
 import polars as pl
 import pytest
+from commands import run
 from judging import Record, grace, judge, load, retraceqa, save
 from llm_server import Request, Status, llm_server
 from prefect_server import runs_on
-from typer.testing import CliRunner, Result
 
 import misstep
-from misstep.cli.app import app
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "critiques.jsonl"
-
-
-def run(*words: object) -> Result:
-    # The command sets up logging for its process, which here is every other test's too.
-    with patch.multiple(logging.getLogger("misstep"), handlers=[], propagate=True, level=0):
-        return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
 
 
 def test_the_commands_plan_judge_resume_and_score(tmp_path: Path) -> None:

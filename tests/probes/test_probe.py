@@ -3,6 +3,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from commands import run
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from judging import load, save
@@ -13,7 +14,6 @@ import misstep
 from misstep.probes.chains import chain_of, same_answer, sentence_spans
 from misstep.probes.hints import hinted_tasks
 from misstep.probes.tasks import Task, outright_tasks
-from tests.judges.test_judging_loop import run
 
 QUESTIONS = pl.DataFrame({"question": ["Where is the ferry from?"], "answer": ["Bergen"]})
 TASK = Task("q", "", "How many?", "12")

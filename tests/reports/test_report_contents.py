@@ -1,17 +1,16 @@
 """What a report holds and leaves out, seen without a browser."""
 
-import base64
 import datetime
 import re
 import subprocess
 import sys
-import zlib
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
+from pages import all_that_is_in
 from plotly.graph_objects import Figure
 from polars.testing import assert_frame_equal
 from report_inputs import labelled, report_of, rich_rows, taxonomy_of
@@ -34,14 +33,6 @@ SIGHTS = {
 
 def sections(page):
     return re.findall(r'<section id="(\w+)"', page)
-
-
-def all_that_is_in(page):
-    """The page's own text and its unpacked data, without Plotly's code."""
-    packed = re.findall(r'type="text/plain">([^<]*)<', page)
-    assert len(packed) == 2
-    parts = (zlib.decompress(base64.b64decode(part)).decode() for part in packed)
-    return "\n".join([page.partition("<script")[0], *parts])
 
 
 def wordy_rows(size):

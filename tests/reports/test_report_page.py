@@ -2,29 +2,20 @@
 
 import csv
 import re
-import shutil
 
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from pages import MARKUP
+from playwright.sync_api import expect
 from report_inputs import labelled, report_of, rich_rows, taxonomy_of
 
 from misstep.reports import ReportOptions, build_report
 
 ROWS = rich_rows()
 ERRORS = ROWS.fields.drop("family").hstack(ROWS.labels).filter(~pl.col("faithful"))
-MARKUP = '</script><img src=x onerror=alert(1)><a href="x.html">%{x}</a> &amp; <b>{{ 1 }}'
 MAP_POINTS = "#map-chart .scatterlayer .point"
 
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ are computed anew need only agree strongly, as the classifier may be migrated.
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +13,6 @@ import pytest
 import misstep
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format1"
-ADAPTER = Path(misstep.__file__).parent / "embeddings" / "tunings" / "english.safetensors"
 WRITTEN = json.loads((FIXTURE / "taxonomy" / "taxonomy.json").read_bytes())
 STORED = pl.read_parquet(FIXTURE / "taxonomy" / "labels.parquet")
 VERSIONS = pl.read_parquet(FIXTURE / "versions.parquet")
@@ -25,10 +23,8 @@ AGREEMENT = 0.8
 
 
 @pytest.fixture
-def folder(tmp_path):
-    folder = Path(shutil.copytree(FIXTURE / "taxonomy", tmp_path / "taxonomy"))
-    shutil.copy(ADAPTER, folder / "store" / WRITTEN["labeller"]["tuning"])
-    return folder
+def folder(format1):
+    return format1
 
 
 def agreement(labels, expected):
