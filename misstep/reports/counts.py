@@ -3,10 +3,15 @@
 The steps of one trace or the verdicts on one case form a cluster, as do the copies of one text.
 A tally keeps the sums that a two-way cluster-robust variance needs. Tallies add up, so no test has
 to see rows again.
+
+Wilson's interval and Holm's correction are written out here because every `label` runs them.
+Importing statsmodels for them takes 0.9 s of processor time, and scipy.stats 0.8 s, where labelling
+one row takes 1.5 s in all. The tests check the intervals against SciPy's.
 """
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +21,7 @@ from numpy.typing import NDArray
 Numbers = NDArray[np.float64]
 
 ALPHA = 0.05
-Z_95 = 1.959964
+Z_95 = NormalDist().inv_cdf(1 - ALPHA / 2)
 # Over the clusters, with y rows of the category among n: the sums of y, y² and y·n. Then the
 # number of different texts.
 SUMS = ("count", "squares", "products", "texts")
@@ -99,7 +104,7 @@ def moments(counts: pl.DataFrame, **axes: Sequence[object]) -> Moments:
     for column, values in axes.items():
         place_of = {value: place for place, value in enumerate(values)}
         places.append([place_of.get(value, len(values)) for value in counts[column].to_list()])
-    # A spare last place takes the unlisted categories, which still count in the size.
+    # An extra last column collects the unlisted categories, which still count in the size.
     shape = [len(values) for values in axes.values()]
     sums = np.zeros((*shape[:-1], shape[-1] + 1, len(SUMS)))
     np.add.at(sums, tuple(np.array(places, dtype=np.int64)), counts.select(SUMS).to_numpy())
@@ -112,8 +117,8 @@ def estimates(counts: Moments) -> dict[str, NDArray[np.generic]]:
     """Flat columns: each share, with a 95% Wilson interval at its effective sample size."""
     share = counts.share
     binomial = counts.size * share * (1 - share)
-    # The effective size is at most the number of different texts. A share of 0 or 1 shows nothing
-    # of how rows cluster, so it has that size, and is never less sure than one row more makes it.
+    # The design effect is at least rows per distinct text. At a share of 0 or 1 the variance is
+    # zero and says nothing about clustering, so that floor is the whole estimate there.
     inflation = np.maximum(ratio(counts.spread(share), binomial), ratio(counts.size, counts.texts))
     slack = Z_95**2 * np.maximum(inflation, 1) / np.maximum(counts.size, 1e-9)
     reach = np.sqrt(slack * share * (1 - share) + slack**2 / 4)
@@ -146,7 +151,7 @@ def contrast(one: Moments, other: Moments) -> Contrast:
 
 
 def holm(p: Numbers) -> Numbers:
-    """Adjust p-values so that any false finding among them has at most that chance."""
+    """Holm's adjusted p-values, which control the family-wise error rate."""
     order = np.argsort(p)  # NaN sorts last, and is no test
     remaining = np.isfinite(p).sum() - np.arange(len(p))
     adjusted = np.empty_like(p)

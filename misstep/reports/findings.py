@@ -73,7 +73,7 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
 
 
 def _new_categories(study: Study, batches: pl.DataFrame, arrival: Arrival) -> list[str]:
-    """The test of drift cannot tell of one that comes with a new dataset or model."""
+    """The drift test is within dataset and model, so it misses one that a new dataset brings."""
     new = batches.filter(
         pl.col("category").is_in(arrival.new), pl.col("count") > 0, batch=arrival.batch.id
     ).sort("count", descending=True, maintain_order=True)
@@ -105,7 +105,7 @@ def disputed_sentence(rows: int) -> str:
 
 
 def _failure_rate(study: Study) -> list[str]:
-    """Only a tool's own log is known to have all the passes."""
+    """Only for an evaluation tool's log: other inputs may leave passing rows out."""
     rows = study.rows.filter("in_log", pl.col("faithful").is_not_null())
     if rows.is_empty():
         return []

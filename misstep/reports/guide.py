@@ -1,10 +1,9 @@
 """A taxonomy as a Markdown guide for annotators."""
 
-import re
 from collections.abc import Iterator
 
 from misstep.reports.redaction import shareable
-from misstep.reports.words import FAMILY_MEANINGS
+from misstep.reports.words import FAMILY_MEANINGS, escape_markdown
 from misstep.schema.taxonomy import Category, Taxonomy
 
 INTRODUCTION = """\
@@ -18,27 +17,25 @@ def annotation_guide(taxonomy: Taxonomy) -> str:
     taxonomy = shareable(taxonomy)
     blocks = [
         "# Annotation guide",
-        f"Taxonomy {_plain(taxonomy.taxonomy_id)}, version {taxonomy.version}.",
+        f"Taxonomy {escape_markdown(taxonomy.taxonomy_id)}, version {taxonomy.version}.",
         INTRODUCTION,
     ]
     for family in (family for family in taxonomy.families if family.categories):
-        blocks += [f"## {_plain(family.name)}", f"{FAMILY_MEANINGS[family.id].capitalize()}."]
+        blocks += [
+            f"## {escape_markdown(family.name)}",
+            f"{FAMILY_MEANINGS[family.id].capitalize()}.",
+        ]
         for category in family.categories:
             blocks += _described(category)
     return "\n\n".join(blocks) + "\n"
 
 
 def _described(category: Category) -> Iterator[str]:
-    yield f"### {_plain(category.name)} (`{category.id}`)"
-    yield f"**Definition:** {_plain(category.definition)}"
-    yield f"**Ask:** {_plain(category.annotator_question)}"
+    yield f"### {escape_markdown(category.name)} (`{category.id}`)"
+    yield f"**Definition:** {escape_markdown(category.definition)}"
+    yield f"**Ask:** {escape_markdown(category.annotator_question)}"
     if category.sub_flags:
-        yield f"**Patterns:** {'; '.join(_plain(p.name) for p in category.sub_flags)}"
+        yield f"**Patterns:** {'; '.join(escape_markdown(p.name) for p in category.sub_flags)}"
     if category.examples:
         yield "**Examples:**"
-        yield "\n".join(f"- “{_plain(example)}”" for example in category.examples)
-
-
-def _plain(text: str) -> str:
-    """On one line, with nothing left that Markdown would take for a tag, a link or a formula."""
-    return re.sub(r"([\\`*_\[\]<>&~$#|])", r"\\\1", " ".join(text.split()))
+        yield "\n".join(f"- “{escape_markdown(example)}”" for example in category.examples)

@@ -25,7 +25,7 @@ def category_table(study: Study) -> pl.DataFrame:
         schema_overrides={"carried_forward": pl.Boolean},
     )
     distinct = study.assigned.group_by("category").agg(distinct_texts=pl.col("text").n_unique())
-    # A close call says more about confusion than the runner-up of a sure one does.
+    # Each row votes for its runner-up with weight 1 - confidence, so close calls count most.
     rivals = (
         study.assigned.filter(pl.col("runner_up").is_in(ids))
         .group_by("category", confused_with="runner_up")

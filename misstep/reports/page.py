@@ -1,11 +1,11 @@
 """Fills the page's template."""
 
-import re
 from importlib.resources import files
 from typing import Any
 
 import polars as pl
 from jinja2 import Environment, StrictUndefined
+from plotly.offline import get_plotlyjs
 from pydantic_core import to_json
 
 from misstep.reports import words
@@ -101,7 +101,7 @@ def render_page(
         data=_packed_json(data),
         styles=_asset("page.css"),
         script="\n".join(map(_asset, SCRIPTS)),
-        plotly=_plotly(),
+        plotly=get_plotlyjs(),
     )
 
 
@@ -118,12 +118,6 @@ def _headlines(tables: dict[str, pl.DataFrame]) -> list[dict[str, Any]]:
 
 def _packed_json(value: object) -> str:
     return packed(to_json(value, inf_nan_mode="null"))
-
-
-def _plotly() -> str:
-    """Its code is one function. In brackets, that is parsed once and not twice."""
-    code = files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
-    return re.sub(r"\A(.{,500}: this, )(\(\) => \{.*\})(\)\);\s*)\Z", r"\1(\2)\3", code, flags=re.S)
 
 
 def _asset(name: str) -> str:

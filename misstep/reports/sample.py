@@ -26,7 +26,7 @@ def sampled_rows(study: Study) -> pl.DataFrame:
     keys = study.rows.filter(pl.col("faithful").ne_missing(True)).select(
         "row", "category", lot=content
     )
-    # Copies of a row draw lots one by one.
+    # Identical rows get different random keys, so that they are sampled independently.
     keys = keys.with_columns(lot=pl.struct("lot", copy=pl.int_range(pl.len()).over("lot")).hash())
     later = pl.int_range(pl.len()).over("category") >= FIRST_OF_EACH
     chosen = keys.sort("lot").sort(later, maintain_order=True).head(MOST_ROWS)

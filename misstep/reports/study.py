@@ -41,7 +41,7 @@ class Study:
 
 
 def is_carried_forward(category: Category) -> bool:
-    """Such an error is some earlier mistake's echo, and no root cause."""
+    """Such an error only repeats an earlier step's mistake, so it is not a root cause."""
     return category.catalogue_kind == "carried_forward"
 
 

@@ -1,5 +1,7 @@
 """How rows, numbers, missing values and the families read."""
 
+import re
+
 import polars as pl
 
 from misstep.schema.rows import PROMPT, REASONS, VERDICT_KEY, Reason
@@ -46,3 +48,8 @@ def counted(number: int, one: str, many: str | None = None) -> str:
 
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def escape_markdown(text: str) -> str:
+    """On one line, with nothing left that Markdown would take for a tag, a link or a formula."""
+    return re.sub(r"([\\`*_\[\]<>&~$#|])", r"\\\1", " ".join(text.split()))

@@ -1,8 +1,7 @@
 """A comparison in words: for the terminal, a pull request and the top of the page."""
 
 from misstep.reports.compare.model import Changes, Run, Shift
-from misstep.reports.guide import _plain as plain
-from misstep.reports.words import counted, percent
+from misstep.reports.words import counted, escape_markdown, percent
 
 MOST_ROWS = 12  # of the Markdown table, beside those that changed
 UNPAIRED = "The runs are compared unpaired, as runs of different cases."
@@ -96,18 +95,18 @@ def markdown(changes: Changes) -> str:
     shown = [row for n, row in enumerate(rows, 1) if n <= MOST_ROWS or row[-1] or n == len(rows)]
     lines = [headings, ["---", *["--:"] * (len(headings) - 2), "---"]]
     for row in shown:
-        cells = [plain(cell) for cell in row]
+        cells = [escape_markdown(cell) for cell in row]
         lines.append([f"**{cell}**" for cell in cells] if row[-1] else cells)
     blocks = [
-        f"### {plain(headline(changes))}",
-        f"From {plain(changes.before.name)} to {plain(changes.after.name)}. "
+        f"### {escape_markdown(headline(changes))}",
+        f"From {escape_markdown(changes.before.name)} to {escape_markdown(changes.after.name)}. "
         + " ".join(overview(changes)),
         "\n".join(f"| {' | '.join(line)} |" for line in lines),
     ]
     if hidden := len(rows) - len(shown):
         blocks.append(f"Not shown, and with no clear change: {counted(hidden, 'more row')}.")
     if changes.caveats:
-        blocks.append("\n".join(f"- {plain(caveat)}" for caveat in changes.caveats))
+        blocks.append("\n".join(f"- {escape_markdown(caveat)}" for caveat in changes.caveats))
     return "\n\n".join(blocks) + "\n"
 
 
