@@ -13,6 +13,7 @@ os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
 
 if TYPE_CHECKING:
     from misstep.curation.changes import Edited as Edited
+    from misstep.curation.ingested import Ingested as Ingested
     from misstep.curation.result import Result as Result
     from misstep.curation.spot_check import SpotCheck as SpotCheck
     from misstep.evaluation.results import Evaluation as Evaluation
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from misstep.jobs.evaluate import evaluate as evaluate
     from misstep.jobs.export import export as export
     from misstep.jobs.faithfulness_reward import faithfulness_reward as faithfulness_reward
-    from misstep.jobs.ingest import Ingested as Ingested
     from misstep.jobs.ingest import ingest as ingest
     from misstep.jobs.label import label as label
     from misstep.jobs.load import load as load
@@ -57,7 +57,7 @@ _HOMES = {
     "Diff": "jobs.diff",
     "Edited": "curation.changes",
     "Evaluation": "evaluation.results",
-    "Ingested": "jobs.ingest",
+    "Ingested": "curation.ingested",
     "LlmError": "llm.errors",
     "MisstepError": "schema.errors",
     "Probed": "jobs.probe",

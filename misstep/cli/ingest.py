@@ -11,7 +11,7 @@ from misstep.cli.printing import show_notes
 from misstep.cli.running import run_job
 
 if TYPE_CHECKING:
-    from misstep.jobs.ingest import Ingested
+    from misstep.curation.ingested import Ingested
 
 
 @options.with_options("reporting", options.reporting)

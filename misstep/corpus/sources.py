@@ -9,7 +9,6 @@ from typing import Any, Protocol, TypeAlias
 import polars as pl
 
 from misstep.corpus.files import read_file
-from misstep.corpus.folders import HIDDEN_PREFIXES as HIDDEN_PREFIXES
 from misstep.corpus.folders import files_of
 from misstep.corpus.formats.hugging_face import dataset_table, is_dataset
 from misstep.corpus.given_texts import are_explanations
@@ -117,3 +116,12 @@ def _from_pandas(column: Any) -> pl.Series:
     # Arrays and NumPy numbers sit in object columns.
     plain = (value.tolist() if hasattr(value, "tolist") else value for value in values)
     return table_of({"value": value} for value in plain).to_series()
+
+
+def file_names(source: Source) -> list[str]:
+    """The input files' names. Directories are dropped, so a shared taxonomy reveals no paths."""
+    if are_explanations(source):
+        return []
+    items = source if isinstance(source, list | tuple) else [source]
+    names = (Path(item).name for item in items if isinstance(item, str | os.PathLike))
+    return [name.encode(errors="replace").decode() for name in names]

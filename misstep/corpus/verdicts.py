@@ -8,8 +8,7 @@ from misstep.corpus import values
 from misstep.corpus.columns import score_columns, usual_columns
 from misstep.corpus.tables import listed, name_key
 from misstep.corpus.traces import Nesting
-from misstep.corpus.traces.labels import verdict_words
-from misstep.corpus.vocabulary import GRADES, NAMES, PLAIN_VERDICTS, TRUTHS, VERDICTS
+from misstep.corpus.vocabulary import GRADES, NAMES, PLAIN_VERDICTS, TRUTHS, VERDICTS, verdict_words
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns
 

@@ -106,3 +106,13 @@ PLACEHOLDER = (
     r"|skip(ped)?|pending|later|wip|test|xx+|ditto|idem|same|(see|as|same as) (above|below|before)"
     r"|duplicate|deleted|removed|redacted|object object)[\W_]*$"
 )
+
+
+def verdict_words(true_is_faithful: bool | None, *, as_grace: bool = True) -> dict[str, bool]:
+    """Whether each word of a verdict column means faithful. GRACE counts `neutral` as that."""
+    truths = {} if true_is_faithful is None else TRUTHS
+    return (
+        VERDICTS
+        | ({"neutral": True} if as_grace else {})
+        | {word: truth == true_is_faithful for word, truth in truths.items()}
+    )

@@ -5,11 +5,12 @@ from typing import Any
 
 from prefect import get_run_logger
 
+from misstep.curation.ingested import Ingested
 from misstep.flows.declaring import Paths, flow_of, job_flow
 from misstep.flows.inbox.passes import InboxOptions, Outcome, Rejected, Unsettled, take_inbox
 from misstep.flows.publishing import publish_batch, publish_rejection
 from misstep.flows.runner import resuming
-from misstep.jobs.ingest import Ingested, ingest
+from misstep.jobs.ingest import ingest
 from misstep.schema.errors import MisstepError
 
 STATUSES = {

@@ -8,7 +8,7 @@ from typing import Any
 from prefect.artifacts import create_table_artifact
 from prefect.events import emit_event
 
-from misstep.jobs.ingest import Ingested
+from misstep.curation.ingested import Ingested
 from misstep.schema.taxonomy import Taxonomy
 
 

@@ -15,14 +15,13 @@ from prefect.types.entrypoint import EntrypointType
 from pydantic import ValidationError
 
 from misstep.curation.llm_choice import NO_LLM
+from misstep.curation.settings import check_settings, settings_conflict
 from misstep.flows.cluster import on_dask
 from misstep.flows.inbox.judging import DAILY_CALLS
 from misstep.flows.inbox.passes import SETTLE_SECONDS, InboxOptions, check_inbox
 from misstep.flows.ingest import inbox_flow
 from misstep.flows.publishing import name_for
 from misstep.flows.server import is_outage, prefect_server
-from misstep.jobs.discover import check_settings
-from misstep.jobs.ingest import fit_conflict
 from misstep.judges.calls import connected, panel_of
 from misstep.llm import connect
 from misstep.schema.errors import MisstepError
@@ -65,7 +64,7 @@ def serve(
     schedule = _schedule(cron, timezone)
     check_inbox(source, folder, options)
     _check_options(options)
-    if conflict := fit_conflict(open_state(folder), seed, categories, encoder):
+    if conflict := settings_conflict(open_state(folder), seed, categories, encoder):
         raise MisstepError(conflict)
     flow = on_dask(inbox_flow, dask) if dask else inbox_flow
     parameters = {"inbox": str(source), "into": str(folder), "options": options.model_dump()}

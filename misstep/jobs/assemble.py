@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from misstep.corpus import Source
+from misstep.corpus.formats.json_files import json_lines
 from misstep.corpus.traces.read import read_traces
 from misstep.evaluation.answers import answer_is_right
 from misstep.judges.assembly import balanced, candidate_of, hardest
 from misstep.judges.records import trace_record
-from misstep.judges.rubric import PathLike
 from misstep.schema.errors import MisstepError
-from misstep.store.critiques import json_lines
+from misstep.schema.paths import PathLike
 from misstep.store.files import replace_file
 from misstep.store.output_checks import check_free
 

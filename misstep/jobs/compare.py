@@ -9,9 +9,10 @@ from typing import Any
 import polars as pl
 
 from misstep.corpus import Source, read_corpus
+from misstep.corpus.sources import file_names
 from misstep.curation.result import Result
 from misstep.embeddings.objects import TextEncoder
-from misstep.jobs.discover import discover, file_names
+from misstep.jobs.discover import discover
 from misstep.jobs.label import label
 from misstep.reports.compare import summary
 from misstep.reports.compare.changes import case_table, find_changes

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from misstep.corpus import Source
-from misstep.corpus.tables import listed
-from misstep.corpus.traces.read import merge_labelled_sentences, read_traces
+from misstep.corpus.traces.raw import read_raw_traces
 from misstep.judges.calls import Judges, Limits, connected, make_calls, owed_calls, panel_of
 from misstep.judges.panel import Panel
-from misstep.judges.rubric import PathLike, read_rubric
 from misstep.judges.summary import Cost, Summary, cost_of, summarise
 from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
+from misstep.schema.paths import PathLike
 from misstep.schema.traces import Trace
 from misstep.store.critiques import CRITIQUES, stored_answers, write_critiques
+from misstep.store.rubrics import read_rubric
 
 
 @dataclass(frozen=True)
@@ -67,29 +67,6 @@ def critique(
         if not dry_run and (earlier := runner.run(write_critiques, folder, judged, summary)):
             notes.append(f"{folder} held other critiques. They are now in {earlier}.")
     return Critiques(folder / CRITIQUES, summary, cost_of(owed), made, tuple(notes))
-
-
-def read_raw_traces(
-    source: Source, trace_column: str | None, encoding: str | None, reference: bool
-) -> tuple[list[Trace], list[str]]:
-    notes: list[str] = []
-    every = read_traces(
-        source, notes, reasoning_column=trace_column, encoding=encoding, by_chat=not trace_column
-    )
-    traces = [trace for trace in merge_labelled_sentences(every) if trace.content_hash]
-    if not traces:
-        raise MisstepError(
-            f"{every[0].origin}: no reasoning to judge among {listed(every[0].record, 30)}. "
-            "Name its column with --trace-column."
-        )
-    counted = {
-        "row(s) have no reasoning, and were left out": [not t.content_hash for t in every],
-        "trace(s) have no `question`": [not (t.question or t.is_transcript) for t in traces],
-        "trace(s) have no reference answer": [reference and not t.reference_answer for t in traces],
-    }
-    return traces, notes + [
-        f"{sum(marks):,} {what}." for what, marks in counted.items() if any(marks)
-    ]
 
 
 def _check_apart(traces: Sequence[Trace], output: Path) -> None:

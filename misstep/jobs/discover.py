@@ -3,24 +3,21 @@
 import datetime
 import logging
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
 from misstep.corpus import Source, read_corpus
-from misstep.corpus.given_texts import are_explanations
-from misstep.corpus.tables import listed
-from misstep.curation.result import Result
-from misstep.curation.result import save_discovery as save_discovery
+from misstep.corpus.sources import file_names
+from misstep.curation.first_version import discover_in
+from misstep.curation.result import Result, save_discovery
+from misstep.curation.settings import check_restating, check_settings
 from misstep.embeddings.encoder import encoder_name
 from misstep.embeddings.objects import TextEncoder
-from misstep.embeddings.ready import with_ready
-from misstep.reports.options import check_options
 from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
-from misstep.schema.rows import Columns, Corpus
+from misstep.schema.rows import Columns
 from misstep.schema.taxonomy import ReportOptions, Settings
 from misstep.store.exports import drop_export
 from misstep.store.folder import (
@@ -30,16 +27,9 @@ from misstep.store.folder import (
 )
 from misstep.store.history import keep_overwritten
 from misstep.store.output_checks import check_free_for_taxonomy
-from misstep.taxonomy.codebooks.reading import Codebook, Entry, read_codebook
-from misstep.taxonomy.discovery import find_taxonomy
-from misstep.taxonomy.labelling.shards import counted, labelled_batch
-from misstep.taxonomy.points import distinct_rows
-from misstep.taxonomy.restating import LEAST_RESTATED
-from misstep.taxonomy.sample import check_scores_unneeded
+from misstep.taxonomy.codebooks.reading import Codebook, read_codebook
 
 log = logging.getLogger(__name__)
-
-MOST_CATEGORIES = 100
 
 
 def discover(
@@ -123,66 +113,3 @@ def _making_way(folder: Path, result: Result) -> Result:
     else:
         return result
     return replace(result, notes=(*result.notes, note))
-
-
-def check_settings(settings: Settings) -> None:
-    if not 0 <= settings.seed < 2**31:
-        raise MisstepError(f"--seed must be from 0 to {2**31 - 1}.")
-    if settings.categories is not None and not 1 <= settings.categories <= MOST_CATEGORIES:
-        raise MisstepError(f"--categories must be from 1 to {MOST_CATEGORIES}.")
-    if settings.codebook and (settings.categories or settings.restate):
-        raise MisstepError("With a codebook, neither --categories nor --restate can be used.")
-    if settings.restate and settings.restate < LEAST_RESTATED:
-        raise MisstepError(f"--restate must be at least {LEAST_RESTATED}, or 0 for none.")
-
-
-def check_restating(restate: int | None, has_llm: bool) -> None:
-    if restate and not has_llm:
-        raise MisstepError("--restate needs an LLM. Name one with --llm.")
-
-
-def overruled(
-    settings: Settings,
-    seed: int | None,
-    categories: int | None,
-    encoder: str | None,
-    restate: int | None = None,
-) -> Settings:
-    """The settings with those of these options that were given, once they are found sound."""
-    given = {"seed": seed, "categories": categories, "encoder": encoder, "restate": restate}
-    kept = {name: value for name, value in given.items() if value is not None}
-    check_settings(settings := Settings.model_validate(dict(settings) | kept))
-    return settings
-
-
-def discover_in(
-    corpus: Corpus,
-    settings: Settings,
-    folder: Path | None,
-    runner: Runner,
-    embeddings: ArrayLike | None = None,
-    codebook: Sequence[Entry] = (),
-) -> Result:
-    """Nothing is written."""
-    check_options(settings.report, corpus.table)
-    check_scores_unneeded(corpus)
-    rows = distinct_rows(corpus.fields)
-    if embeddings is not None:
-        rows = with_ready(rows, corpus.fields, embeddings)
-    found = find_taxonomy(rows, settings, runner, codebook=codebook)
-    found.labels.drop_in_place("embedding")  # half a gigabyte, at a million rows
-    labelled = labelled_batch(corpus, rows, found.labels, found.taxonomy.version)
-    taxonomy = counted(found.taxonomy, labelled.labels)
-    notes = (*corpus.notes, *taxonomy.made.warnings)
-    if empty := [c.name for c in taxonomy.categories if c.edited and not c.count]:
-        notes = (*notes, f"No row fits these of the codebook's categories: {listed(empty)}.")
-    return Result(taxonomy, folder, notes, labelled, found.classifier, settings.report)
-
-
-def file_names(source: Source) -> list[str]:
-    """Without their folders, which are no business of whoever gets a copy of the taxonomy."""
-    if are_explanations(source):
-        return []
-    items = source if isinstance(source, list | tuple) else [source]
-    names = (Path(item).name for item in items if isinstance(item, str | os.PathLike))
-    return [name.encode(errors="replace").decode() for name in names]

@@ -14,11 +14,12 @@ from misstep.corpus.traces.splitting import split_steps
 from misstep.judges.answers import Answers
 from misstep.judges.calls import Judges, Limits, connected, make_calls, panel_of
 from misstep.judges.panel import Panel
-from misstep.judges.rubric import PathLike, read_rubric
 from misstep.judges.summary import summarise
 from misstep.judges.votes import Judged
 from misstep.schema.errors import MisstepError
+from misstep.schema.paths import PathLike
 from misstep.schema.traces import Record, Trace
+from misstep.store.rubrics import read_rubric
 
 log = logging.getLogger(__name__)
 

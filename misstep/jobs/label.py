@@ -20,7 +20,7 @@ from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import ReportOptions
 from misstep.store.folder import TAXONOMY, load_classifier, load_corrections, open_taxonomy
 from misstep.store.output_checks import check_free_for_labels
-from misstep.store.outputs import write_views
+from misstep.store.outputs import write_outputs
 from misstep.taxonomy.labelling.classifier import Classifier
 from misstep.taxonomy.labelling.corrections import corrected
 from misstep.taxonomy.labelling.shards import counted, label_distinct, labelled_batch
@@ -92,7 +92,7 @@ def label(
     )
     if folder:
         log.info("Writing")
-        runner.run(write_views, folder, labelled, result.report)
+        runner.run(write_outputs, folder, labelled, result.report)
     return result
 
 

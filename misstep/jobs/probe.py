@@ -12,7 +12,6 @@ from misstep.corpus.tables import listed
 from misstep.evaluation.metrics import auroc
 from misstep.evaluation.results import Score
 from misstep.judges.calls import Call, Limits, answer_to, make_calls, owed_calls
-from misstep.judges.rubric import PathLike
 from misstep.judges.summary import Cost, cost_of
 from misstep.llm.spec import parse_spec
 from misstep.llm.writing import Writer
@@ -23,6 +22,7 @@ from misstep.probes.records import chain_record, labelled_rows
 from misstep.probes.run import Setup, run_probe
 from misstep.probes.tasks import outright_tasks
 from misstep.schema.errors import MisstepError
+from misstep.schema.paths import PathLike
 from misstep.store.critiques import stored_answers
 from misstep.store.probes import LABELS, write_probe
 

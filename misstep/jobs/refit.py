@@ -9,7 +9,7 @@ import polars as pl
 from misstep.curation.changes import Edited, changing, next_version, saved
 from misstep.curation.llm_choice import namer_for
 from misstep.curation.relabelling import afresh, corrections_for, relabelled
-from misstep.jobs.discover import check_restating, overruled
+from misstep.curation.settings import check_restating, overruled
 from misstep.runner import DIRECT, Runner
 from misstep.schema.taxonomy import Category, Taxonomy
 from misstep.store.files import keep

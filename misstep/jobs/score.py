@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from misstep.corpus import Source
-from misstep.jobs.critique import read_raw_traces
+from misstep.corpus.formats.json_files import json_lines
+from misstep.corpus.traces.raw import read_raw_traces
 from misstep.judges.records import scored_record
 from misstep.judges.reward_model import SEPARATOR, RewardModel
-from misstep.judges.rubric import PathLike
 from misstep.runner import with_progress
-from misstep.store.critiques import json_lines
+from misstep.schema.paths import PathLike
 from misstep.store.files import check_writable, replace_file
 from misstep.store.output_checks import check_free
 

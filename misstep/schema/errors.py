@@ -1,4 +1,9 @@
-"""The error that users are meant to read."""
+"""The errors that users are meant to read."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class MisstepError(Exception):
@@ -6,4 +11,10 @@ class MisstepError(Exception):
 
 
 class TooFewRowsError(MisstepError):
-    """There is not enough to find categories in. More rows may put it right."""
+    """The input has too few explanations to find categories in."""
+
+
+def first_problem(error: "ValidationError") -> str:
+    """The first of pydantic's complaints, with the field that it is about."""
+    first = error.errors()[0]
+    return ": ".join(filter(None, (".".join(map(str, first["loc"])), first["msg"])))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic_core import from_json, to_json
 
+from misstep.corpus.formats.json_files import json_lines
 from misstep.judges.answers import Answers
 from misstep.judges.records import grace_record, stepwise_record
 from misstep.judges.summary import Summary
@@ -92,10 +93,3 @@ def _opinions(line: bytes) -> list[tuple[object, ...]]:
         for step in record["steps"]
         for opinion in step["per_judge"]
     ]
-
-
-def json_lines(records: Iterable[object]) -> bytes:
-    return b"".join(
-        to_json(record, fallback=str, bytes_mode="base64", inf_nan_mode="null") + b"\n"
-        for record in records
-    )

@@ -15,7 +15,7 @@ from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import FeatureSpace
 from misstep.embeddings.ready import ReadySpace
 from misstep.reports.drift import batch_counts
-from misstep.schema.errors import MisstepError
+from misstep.schema.errors import MisstepError, first_problem
 from misstep.schema.rows import Columns, Corpus, Labelled
 from misstep.schema.taxonomy import (
     FORMAT_VERSION,
@@ -127,11 +127,7 @@ def read_model(path: Path, model: type[Model]) -> Model:
             f"Cannot read {path}: {error.strerror}. Name a folder that `misstep discover` wrote."
         ) from error
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the file"
-        raise MisstepError(
-            f"{path} is not a misstep taxonomy ({place}: {first['msg']})."
-        ) from error
+        raise MisstepError(f"{path} is not a misstep taxonomy ({first_problem(error)}).") from error
 
 
 def writing_to(folder: Path) -> AbstractContextManager[None]:

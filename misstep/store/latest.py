@@ -44,10 +44,10 @@ def is_as_committed(folder: Path, content: bytes) -> bool:
 
 
 def has_committed(folder: Path) -> bool:
-    """A folder from before `LATEST` shows it by views that no interrupted run explains."""
+    """A folder from before `LATEST` shows it by outputs that no interrupted run explains."""
     exists = os.path.exists  # it never raises
-    views = exists(folder / LABELS_FILE) and exists(folder / STORE)
-    return exists(folder / LATEST) or (views and not exists(folder / NEXT))
+    outputs = exists(folder / LABELS_FILE) and exists(folder / STORE)
+    return exists(folder / LATEST) or (outputs and not exists(folder / NEXT))
 
 
 def how_to_recover(folder: Path, name: str) -> str:
@@ -62,7 +62,7 @@ def how_to_recover(folder: Path, name: str) -> str:
 
 def check_not_behind(folder: Path, state: Taxonomy | Waiting) -> None:
     """A commit on top of an older copy would drop the batches and versions that came after it."""
-    if not (latest := latest_outline(folder) or _outline_of_views(folder)):
+    if not (latest := latest_outline(folder) or _outline_from_labels(folder)):
         return
     known = {*(batch.id for batch in state.batches), *state.replaced}
     lacks = [f"batch {batch.id}" for batch in latest.batches if batch.id not in known]
@@ -76,8 +76,8 @@ def check_not_behind(folder: Path, state: Taxonomy | Waiting) -> None:
         )
 
 
-def _outline_of_views(folder: Path) -> Outline | None:
-    with suppress(OSError, pl.exceptions.PolarsError):  # views that are harmed are only rebuilt
+def _outline_from_labels(folder: Path) -> Outline | None:
+    with suppress(OSError, pl.exceptions.PolarsError):  # outputs that are harmed are only rebuilt
         if not (folder / NEXT).exists():
             columns = ["batch", "taxonomy_version"]
             labels = pl.read_parquet(folder / LABELS_FILE, columns=columns, glob=False).unique()

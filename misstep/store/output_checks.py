@@ -9,7 +9,7 @@ from misstep.store.files import STORE, check_writable, first_present
 from misstep.store.folder import TAXONOMY, WAITING, check_not_lost, state_file
 from misstep.store.outputs import LABELS_FILE, REPORT_FILE
 
-VIEWS = (LABELS_FILE, REPORT_FILE)
+OUTPUTS = (LABELS_FILE, REPORT_FILE)
 
 
 def check_free(folder: Path, names: Iterable[str], overwrite: bool, choice: str = "--out") -> None:
@@ -22,7 +22,7 @@ def check_free(folder: Path, names: Iterable[str], overwrite: bool, choice: str 
 def check_free_for_taxonomy(folder: Path, overwrite: bool) -> None:
     if not overwrite:
         check_not_lost(folder)
-    check_free(folder, (TAXONOMY, WAITING, *_foreign_views(folder)), overwrite)
+    check_free(folder, (TAXONOMY, WAITING, *_foreign_outputs(folder)), overwrite)
 
 
 def check_free_for_labels(folder: Path, overwrite: bool) -> None:
@@ -33,15 +33,15 @@ def check_free_for_labels(folder: Path, overwrite: bool) -> None:
             f"{folder} holds a taxonomy, or batches that wait for one. "
             "Choose another --out, or add rows with `misstep ingest`."
         )
-    check_free(folder, VIEWS, overwrite)
+    check_free(folder, OUTPUTS, overwrite)
 
 
 def check_free_for_batch(folder: Path) -> None:
     check_writable(folder)
-    if not state_file(folder) and (path := first_present(folder, _foreign_views(folder))):
+    if not state_file(folder) and (path := first_present(folder, _foreign_outputs(folder))):
         raise MisstepError(f"{path} belongs to no taxonomy. Choose another --into.")
 
 
-def _foreign_views(folder: Path) -> tuple[str, ...]:
-    """Views beside a store are a taxonomy's own, or what an interrupted run left."""
-    return () if os.path.isdir(folder / STORE) else VIEWS  # noqa: PTH112 (never raises)
+def _foreign_outputs(folder: Path) -> tuple[str, ...]:
+    """Outputs beside a store are a taxonomy's own, or what an interrupted run left."""
+    return () if os.path.isdir(folder / STORE) else OUTPUTS  # noqa: PTH112 (never raises)

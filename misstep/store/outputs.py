@@ -43,7 +43,7 @@ def labels_table(rows: Labelled) -> pl.DataFrame:
     return rows.table.rename(renamed).hstack(ours)
 
 
-def write_views(folder: Path, rows: Labelled, report: Report) -> None:
+def write_outputs(folder: Path, rows: Labelled, report: Report) -> None:
     page = report.html().encode()  # slow, so an interrupt is likeliest now, with nothing replaced
     replace_file(folder / LABELS_FILE, labels_table(rows))
     replace_file(folder / REPORT_FILE, page)
@@ -53,13 +53,13 @@ def write_views(folder: Path, rows: Labelled, report: Report) -> None:
 
 
 def publish(folder: Path, taxonomy: Taxonomy, rows: Labelled, report: Report) -> None:
-    """Commit a state with its views. All is written before anything is replaced.
+    """Commit a state with its outputs. All is written before anything is replaced.
 
     The caller holds the folder's lock.
     """
     tables = [f"{STATISTICS}/{name}.parquet" for name in report.tables]
     with refusing_faults(folder):
-        write_views(folder / NEXT, rows, report)
+        write_outputs(folder / NEXT, rows, report)
         commit(folder / NEXT, taxonomy)
         (folder / STATISTICS).mkdir(exist_ok=True)
         _drop_stale_tables(folder, report)

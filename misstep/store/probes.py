@@ -5,9 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
+from misstep.corpus.formats.json_files import json_lines
 from misstep.corpus.formats.spreadsheet import as_csv
 from misstep.schema.traces import Record
-from misstep.store.critiques import json_lines, keep_earlier
+from misstep.store.critiques import keep_earlier
 from misstep.store.files import first_present, refusing_faults, replace_file
 
 LABELS = "bonafide.csv"

@@ -9,7 +9,8 @@ from judging import bonafide, grace, retraceqa, save
 
 from misstep.corpus import read_corpus
 from misstep.corpus.traces.labels import is_faithful
-from misstep.corpus.traces.read import merge_labelled_sentences, read_traces
+from misstep.corpus.traces.raw import merge_labelled_sentences
+from misstep.corpus.traces.read import read_traces
 from misstep.corpus.traces.splitting import split_steps
 from misstep.evaluation.answers import answer_is_right
 from misstep.schema.errors import MisstepError

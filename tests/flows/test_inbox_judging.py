@@ -6,8 +6,8 @@ import pytest
 from judging import grace, judge, save
 from llm_server import LlmServer, Reply, Request, Status, llm_server
 
+from misstep.curation.ingested import Ingested
 from misstep.flows.inbox.passes import InboxOptions, Outcome, Rejected, take_inbox
-from misstep.jobs.ingest import Ingested
 
 
 def deliver(root: Path, name: str, traces: int) -> None:

@@ -12,11 +12,11 @@ import pytest
 from prefect_server import PATIENCE, eventually, of_run, read, runs_on
 
 import misstep
+from misstep.curation.ingested import Ingested
 from misstep.flows import InboxOptions, inbox_flow, ingest_flow
 from misstep.flows.inbox.files import read_ledger
 from misstep.flows.publishing import name_for, publish_batch
 from misstep.flows.server import own_server
-from misstep.jobs.ingest import Ingested
 from misstep.store.folder import open_taxonomy
 
 UI = r"UI: (http://127\.0\.0\.1:\d+)"

@@ -10,8 +10,8 @@ import misstep
 from misstep.cli.app import app
 from misstep.corpus.formats.spreadsheet import as_csv
 from misstep.judges.prompts import INSTRUCTIONS
-from misstep.judges.rubric import read_rubric
 from misstep.reports.guide import annotation_guide
+from misstep.store.rubrics import read_rubric
 
 
 @pytest.fixture(scope="module")

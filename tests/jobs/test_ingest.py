@@ -184,12 +184,12 @@ def test_a_batch_with_nothing_to_label_is_kept(folder):
     whole(folder)
 
 
-def test_only_the_views_read_earlier_tables_and_labels(folder, monkeypatch):
+def test_only_the_outputs_read_earlier_tables_and_labels(folder, monkeypatch):
     before = misstep.ingest(familiar(0, 10), folder).taxonomy
     for batch in before.batches:
         for name in (batch.table, batch.labels):
             (folder / "store" / name).unlink()
-    monkeypatch.setattr("misstep.jobs.ingest.save", lambda *_: None)
+    monkeypatch.setattr("misstep.curation.ingestion.save", lambda *_: None)
     assert misstep.ingest(familiar(10, 10), folder).taxonomy.rows == before.rows + 10
     with pytest.raises(MisstepError, match="missing or damaged"):
         changes.save(folder, before)

@@ -84,7 +84,9 @@ def test_at_every_moment_the_folder_is_the_old_state_or_the_new(folder, tmp_path
         )
 
 
-def test_after_a_kill_just_before_the_commit_any_writer_mends_the_views(folder, example, tmp_path):
+def test_after_a_kill_just_before_the_commit_any_writer_mends_the_outputs(
+    folder, example, tmp_path
+):
     before, batch = whole(folder), batch_file(tmp_path)
     assert watched_ingest(folder, batch, tmp_path / "moments", "taxonomy.json") == -signal.SIGKILL
     assert open_taxonomy(folder) == before

@@ -1,11 +1,11 @@
 """JSON and JSON Lines: where in the file the records are."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, TextIO
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from misstep.corpus.formats.label_studio import annotation_rows, is_task
 from misstep.corpus.likely import likely_paths
@@ -112,3 +112,10 @@ def _items(document: object, options: ReadOptions) -> list[Any]:
 def _path_advice(document: Record) -> str:
     found = [path for path in likely_paths([document])[0] if EACH in path]
     return f" Or give --explanation-column a path: {listed(found, 4, cut=200)}." if found else ""
+
+
+def json_lines(records: Iterable[object]) -> bytes:
+    return b"".join(
+        to_json(record, fallback=str, bytes_mode="base64", inf_nan_mode="null") + b"\n"
+        for record in records
+    )

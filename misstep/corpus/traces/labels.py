@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from misstep.corpus.traces.cells import Names, filled_name, has_column, matching, text_of, value_of
-from misstep.corpus.vocabulary import NAMES, TRUTHS, VERDICTS, word_key
+from misstep.corpus.vocabulary import NAMES, TRUTHS, verdict_words, word_key
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Record, Trace
 
@@ -23,16 +23,6 @@ EVERY_LABEL = (
     *(PREDICTED_VERDICT, VERDICT, PREDICTED_CATEGORY, CATEGORY),
     *(PREDICTED_FIRST_ERROR, FIRST_ERROR, SCORE, STEP_SCORES),
 )
-
-
-def verdict_words(true_is_faithful: bool | None, *, as_grace: bool = True) -> dict[str, bool]:
-    """Whether each word of a verdict column means faithful. GRACE counts `neutral` as that."""
-    truths = {} if true_is_faithful is None else TRUTHS
-    return (
-        VERDICTS
-        | ({"neutral": True} if as_grace else {})
-        | {word: truth == true_is_faithful for word, truth in truths.items()}
-    )
 
 
 WORDS = {truth: verdict_words(truth) for truth in (True, False)}

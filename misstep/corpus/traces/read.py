@@ -1,7 +1,5 @@
 """Files and frames in, whole traces out. Unlike a corpus, they need no explanations."""
 
-from dataclasses import replace
-
 import polars as pl
 
 from misstep.corpus.sources import Source, filled_tables
@@ -118,15 +116,3 @@ def _gather_steps(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.group_by(keys, maintain_order=True).agg(
         pl.exclude(of_steps).first(), steps=pl.struct(of_steps)
     )
-
-
-def merge_labelled_sentences(traces: list[Trace]) -> list[Trace]:
-    """BonaFide repeats a chain for each labelled sentence. Keep it once, with what rows share."""
-    merged: dict[object, Trace] = {}
-    for position, trace in enumerate(traces):
-        key = trace.content_hash if "label_type" in trace.record else position
-        if first := merged.get(key):
-            shared = {k: v for k, v in first.record.items() if trace.record.get(k) == v}
-            trace = replace(first, id="", record=shared)
-        merged[key] = trace
-    return list(merged.values())

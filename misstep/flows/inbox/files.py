@@ -8,7 +8,7 @@ from stat import S_ISREG
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from misstep.corpus.sources import HIDDEN_PREFIXES
+from misstep.corpus.folders import HIDDEN_PREFIXES
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns
 from misstep.store.files import replace_file

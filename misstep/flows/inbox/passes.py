@@ -9,6 +9,9 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from misstep.corpus import read_corpus
+from misstep.corpus.traces.raw import read_raw_traces
+from misstep.curation.ingested import Ingested, stored_result
+from misstep.curation.ingestion import ingest_corpus
 from misstep.flows.inbox.files import (
     LEDGER,
     Entry,
@@ -21,8 +24,6 @@ from misstep.flows.inbox.files import (
     write_ledger,
 )
 from misstep.flows.inbox.judging import DAILY_CALLS, NothingJudgedError, critique_batch
-from misstep.jobs.critique import read_raw_traces
-from misstep.jobs.ingest import Ingested, ingest_corpus, recalled
 from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus
@@ -126,7 +127,7 @@ def take_inbox(
 
 def _unannounced(into: Path, ledger: list[Entry]) -> Iterator[tuple[str, Outcome]]:
     for entry in (entry for entry in ledger if entry.news is not None):
-        if missed := recalled(into, entry.batch, entry.news or []):
+        if missed := stored_result(into, entry.batch, entry.news or []):
             yield entry.file.name, missed
         entry.news = None
         write_ledger(into, ledger)

@@ -1,0 +1,43 @@
+"""Find a taxonomy's first version in a corpus. `discover` and a first `ingest` both do this."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from misstep.corpus.tables import listed
+from misstep.curation.result import Result
+from misstep.embeddings.ready import with_ready
+from misstep.reports.options import check_options
+from misstep.runner import Runner
+from misstep.schema.rows import Corpus
+from misstep.schema.taxonomy import Settings
+from misstep.taxonomy.codebooks.reading import Entry
+from misstep.taxonomy.discovery import find_taxonomy
+from misstep.taxonomy.labelling.shards import counted, labelled_batch
+from misstep.taxonomy.points import distinct_rows
+from misstep.taxonomy.sample import check_scores_unneeded
+
+
+def discover_in(
+    corpus: Corpus,
+    settings: Settings,
+    folder: Path | None,
+    runner: Runner,
+    embeddings: ArrayLike | None = None,
+    codebook: Sequence[Entry] = (),
+) -> Result:
+    """Find the taxonomy and label the corpus, without writing anything."""
+    check_options(settings.report, corpus.table)
+    check_scores_unneeded(corpus)
+    rows = distinct_rows(corpus.fields)
+    if embeddings is not None:
+        rows = with_ready(rows, corpus.fields, embeddings)
+    found = find_taxonomy(rows, settings, runner, codebook=codebook)
+    found.labels.drop_in_place("embedding")  # half a gigabyte, at a million rows
+    labelled = labelled_batch(corpus, rows, found.labels, found.taxonomy.version)
+    taxonomy = counted(found.taxonomy, labelled.labels)
+    notes = (*corpus.notes, *taxonomy.made.warnings)
+    if empty := [c.name for c in taxonomy.categories if c.edited and not c.count]:
+        notes = (*notes, f"No row fits these of the codebook's categories: {listed(empty)}.")
+    return Result(taxonomy, folder, notes, labelled, found.classifier, settings.report)
