@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from misstep.jobs.edit import Editor
 
 Id = Annotated[str, Argument(metavar="ID", help="A category's id or name.")]
+PatternId = Annotated[str, Argument(metavar="PATTERN", help="A pattern's id or name.")]
 Pending = Annotated[list[str] | None, Argument(metavar="[ID]...", help="By default, all.")]
 Name = Annotated[str | None, Option(help="A name for the category that results.")]
 Question = Annotated[str | None, Option(help="The yes-or-no question that annotators ask.")]
@@ -105,7 +106,7 @@ def add(
     *,
     reading: options.Keywords,
 ) -> None:
-    """Add a category from three or more examples. Rows like them move into it."""
+    """Add a category from a definition, or from three or more examples. Rows like them join."""
     from misstep.corpus import read_corpus
     from misstep.store.folder import open_taxonomy
 
@@ -116,6 +117,47 @@ def add(
         examples += fields.filter(fields["left_out"].is_null())["explanation"].to_list()
     editor = _editor(context)
     show_change(editor.add(name, examples, definition=definition, question=question, family=family))
+
+
+@edit.command()
+def delete(context: Context, category: Id) -> None:
+    """Remove a category. Its rows go to their next best category, or to none."""
+    show_change(_editor(context).delete(category))
+
+
+@edit.command()
+def move_pattern(context: Context, pattern: PatternId, category: Id) -> None:
+    """File a pattern, with its rows, under another category."""
+    show_change(_editor(context).move_pattern(pattern, category))
+
+
+@edit.command()
+def rename_pattern(
+    context: Context, pattern: PatternId, name: Annotated[str, Argument(help="Its new name.")]
+) -> None:
+    """Give a pattern another name."""
+    show_change(_editor(context).rename_pattern(pattern, name))
+
+
+@edit.command()
+def triage(
+    context: Context,
+    category: Id,
+    severity: Annotated[str | None, Option(help="low, medium, high, critical or none.")] = None,
+    remedy: Annotated[str | None, Option(help="How to fix it. An empty text clears it.")] = None,
+) -> None:
+    """Give a category a severity and a note on its remedy."""
+    show_change(_editor(context).triage(category, severity, remedy))
+
+
+@edit.command()
+def assign(
+    context: Context,
+    category: Annotated[str, Argument(metavar="ID", help="A category's id or name, or none.")],
+    explanations: Annotated[list[str], Argument(help="Whole explanations.")],
+) -> None:
+    """Put explanations in a category. Rows like them may follow."""
+    show_change(_editor(context).assign(explanations, None if category == "none" else category))
 
 
 @edit.command()

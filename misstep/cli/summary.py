@@ -52,5 +52,7 @@ def show_change(edited: "Edited") -> None:
     echo(f"Version {change.version}: {change.summary}")
     if change.rows_moved:
         echo(f"{change.rows_moved:,} rows changed category.")
+    if change.action == "correct":
+        echo(f"The classifier learnt from that, and moved {change.rows_followed:,} other rows.")
     for category in (c for c in edited.taxonomy.categories if c.id in change.categories):
         echo(f"  {category.id}: {category.name} ({category.count:,} rows)")

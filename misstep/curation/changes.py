@@ -2,13 +2,14 @@
 
 import datetime
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
+from misstep.curation.refreshing import refresh
 from misstep.reports import build_report
 from misstep.schema.taxonomy import Action, Change, Retired, Taxonomy
 from misstep.store.folder import check_current, every_label, load_rows, open_taxonomy, writing_to
@@ -41,13 +42,13 @@ def changing(folder: Path) -> Iterator[Taxonomy]:
 
 
 def recover(folder: Path, taxonomy: Taxonomy) -> None:
-    """A run that was killed while it committed may have left views ahead of taxonomy.json."""
+    """A run that was killed while it committed may have left outputs ahead of taxonomy.json."""
     if (folder / NEXT).exists():
         save(folder, taxonomy)
 
 
 def save(folder: Path, taxonomy: Taxonomy) -> None:
-    """Rebuild the views, and commit. This is the one step that always reads every batch."""
+    """Rebuild the outputs, and commit. This is the one step that always reads every batch."""
     log.info("Writing")
     rows = load_rows(folder, taxonomy)
     publish(folder, taxonomy, rows, build_report(taxonomy, rows, taxonomy.made.settings.report))
@@ -65,9 +66,15 @@ def next_version(
     action: Action,
     summary: str,
     categories: Sequence[str],
+    clustered: Collection[str] = (),
 ) -> Taxonomy:
-    """`after`, whose batches are relabelled already, counted and with the change in its history."""
+    """`after`, whose batches are relabelled already, counted and with the change in its history.
+
+    The `clustered` categories come straight from a clustering, which has measured them.
+    """
     labels = every_label(folder, after.batches)
+    if action not in ("undo", "replace"):  # these restore or keep the categories as they stood
+        refresh(folder, before, after, clustered)
     moves = moves_between(folder, before, after)
     change = Change(
         version=before.version + 1,
@@ -90,7 +97,7 @@ def _retire_the_missing(before: Taxonomy, after: Taxonomy, moves: pl.DataFrame) 
     heirs = dict(sizes.select("old", "new").rows())  # the largest destination comes last
     taken = {category.id for category in after.every_category}
     for category in (category for category in before.categories if category.id not in taken):
-        # Its kind is not known any more, and may be found anew.
+        # Without its catalogue kind, a later category may take that name.
         kindless = category.model_copy(update={"catalogue_kind": None})
         after.retired.append(Retired(category=kindless, successor=heirs.get(category.id)))
     living = {category.id for category in after.categories}

@@ -34,10 +34,12 @@ def discover_in(
     if embeddings is not None:
         rows = with_ready(rows, corpus.fields, embeddings)
     found = find_taxonomy(rows, settings, runner, codebook=codebook)
-    found.labels.drop_in_place("embedding")  # half a gigabyte, at a million rows
+    embedded = rows.select("explanation", found.labels.drop_in_place("embedding")).drop_nulls()
     labelled = labelled_batch(corpus, rows, found.labels, found.taxonomy.version)
     taxonomy = counted(found.taxonomy, labelled.labels)
     notes = (*corpus.notes, *taxonomy.made.warnings)
     if empty := [c.name for c in taxonomy.categories if c.edited and not c.count]:
         notes = (*notes, f"No row fits these of the codebook's categories: {listed(empty)}.")
-    return Result(taxonomy, folder, notes, labelled, found.classifier, settings.report)
+    return Result(
+        taxonomy, folder, notes, labelled, found.classifier, settings.report, embeddings=embedded
+    )

@@ -6,24 +6,21 @@ from pathlib import Path
 import polars as pl
 
 from misstep.curation.changes import next_version
-from misstep.curation.relabelling import attracting, corrections_for, relabelled, with_corrections
+from misstep.curation.relabelling import following, relabelled
+from misstep.curation.teaching import keep_taught
 from misstep.runner import Runner
-from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Action, Delivery, Proposal, Taxonomy
 from misstep.store.arrays import pack, unpack
 from misstep.store.files import keep, stored
 from misstep.store.folder import (
     every_field,
-    keep_classifier,
     load_corrections,
     load_frame,
     load_pool,
 )
-from misstep.taxonomy import editing
-from misstep.taxonomy.categories import category_of
 from misstep.taxonomy.clustering.new_categories import POOL_ROWS, worst_fitting
 from misstep.taxonomy.discovery import grow
-from misstep.taxonomy.drafts import Draft, identified
+from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.labelling.centroids import Centroids, centroid_of
 from misstep.taxonomy.labelling.classifier import Classifier, Owner, owners_of
 from misstep.taxonomy.labelling.shards import label_distinct
@@ -32,7 +29,6 @@ from misstep.taxonomy.naming.llm_naming import Namer
 from misstep.taxonomy.points import KEY, distinct_rows, text_rows
 
 FOUNDING_ROWS = 1_000
-LEAST_EXAMPLES = 3
 
 
 def pooled(
@@ -100,49 +96,26 @@ def _proposal(folder: Path, draft: Draft) -> Proposal:
     return Proposal(category=draft.category, family=draft.family, centres=centres)
 
 
-def from_examples(
-    folder: Path, taxonomy: Taxonomy, name: str, examples: Sequence[str], classifier: Classifier
-) -> tuple[Proposal, str]:
-    """A category around some explanations, and the corrections that hold them in it."""
-    texts = [examples] if isinstance(examples, str) else examples
-    rows = text_rows(filter(None, map(str.strip, texts)))
-    if len(rows) < LEAST_EXAMPLES:
-        raise MisstepError(
-            f"A new category takes at least {LEAST_EXAMPLES} different examples, not {len(rows)}."
-        )
-    draft = category_of(points_of(rows, classifier), classifier)
-    editing.rename(taxonomy, draft.category, name)
-    editing.describe_as(draft.category, repr(draft.category.name), from_rows=False)
-    draft = identified(draft, taxonomy.every_category)
-    pins = corrections_for(
-        rows.select("explanation", category=pl.lit(draft.category.id)),
-        classifier.extended(draft.centroids, draft.owners),
-    )
-    return _proposal(folder, draft), with_corrections(folder, taxonomy, pins)
-
-
 def adopted(
     folder: Path,
     before: Taxonomy,
     proposals: Sequence[Proposal],
     classifier: Classifier,
     action: Action,
-    runner: Runner,
-    corrections: str | None = None,
 ) -> Taxonomy:
     """The next version, in which the proposals are categories and hold every row of their kind."""
     after, ids = before.model_copy(deep=True), [proposal.category.id for proposal in proposals]
     after.pending = [other for other in after.pending if other.category.id not in ids]
-    after.corrections = corrections or after.corrections
+    new = classifier
     for proposal in proposals:
-        category = proposal.category.model_copy(update={"edited": action != "grow"})
+        category = proposal.category.model_copy(update={"edited": action != "grow"}, deep=True)
         after.family(proposal.family).categories.append(category)
-        classifier = _with_proposal(folder, classifier, proposal)
-    after.labeller = keep_classifier(folder, classifier)
-    after = relabelled(folder, after, attracting(ids, classifier, runner))
+        new = _with_proposal(folder, new, proposal)
+    new = keep_taught(folder, after, new, load_corrections(folder, before))
+    after = relabelled(folder, after, following(folder, classifier, new))
     names = ", ".join(repr(proposal.category.name) for proposal in proposals)
-    verb = {"grow": "Found", "approve": "Approved"}.get(action, "Added")
-    return next_version(folder, before, after, action, f"{verb} {names}.", ids)
+    verb = "Found" if action == "grow" else "Approved"
+    return next_version(folder, before, after, action, f"{verb} {names}.", ids, ids)
 
 
 def _with_proposal(folder: Path, classifier: Classifier, proposal: Proposal) -> Classifier:
@@ -154,7 +127,7 @@ def _with_decided(folder: Path, taxonomy: Taxonomy, classifier: Classifier) -> C
     """What waits for approval, or was turned down, is not new."""
     for proposal in taxonomy.pending:
         classifier = _with_proposal(folder, classifier, proposal)
-    for category in (retired.category for retired in taxonomy.retired if retired.rejected):
+    for category in (r.category for r in taxonomy.retired if r.rejected and r.category.examples):
         points = points_of(text_rows(category.examples), classifier)
         centroid = centroid_of(points, category.id, classifier.centroids)
         owner = Owner("inference", category.id, None)

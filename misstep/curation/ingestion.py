@@ -27,6 +27,7 @@ from misstep.store.folder import (
     every_field,
     every_table,
     keep_delivery,
+    keep_embeddings,
     keep_labels,
     load_classifier,
     load_corrections,
@@ -115,7 +116,9 @@ def _add_to_taxonomy(
     if request.replaces:
         taxonomy.pool = pool_without(folder, taxonomy, request.replaces)
     pool = runner.run(pooled, folder, taxonomy, rows, found, classifier)
-    taxonomy.batches.insert(place, keep_labels(folder, delivery, corpus.fields, labels))
+    batch = keep_labels(folder, delivery, corpus.fields, labels)
+    batch.embeddings = keep_embeddings(folder, rows.with_columns(found["embedding"]))
+    taxonomy.batches.insert(place, batch)
     if request.replaces:
         taxonomy = _record_replacement(folder, before, taxonomy, place, notes)
     else:
@@ -126,7 +129,7 @@ def _add_to_taxonomy(
     if settings.approval:
         taxonomy.pending += proposals
     elif proposals:
-        taxonomy = adopted(folder, taxonomy, proposals, classifier, "grow", runner)
+        taxonomy = adopted(folder, taxonomy, proposals, classifier, "grow")
         taxonomy.history[-1].batch, taxonomy.history[-1].date = delivery.id, delivery.date
     drift = runner.run(drift_of, folder, taxonomy, place)
     runner.run(save, folder, taxonomy)

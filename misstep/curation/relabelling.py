@@ -1,27 +1,30 @@
 """How stored rows follow a change to the categories. Each function stores new label files."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import polars as pl
 
+from misstep.curation.stored_points import stored_points
+from misstep.embeddings.ready import NEEDS_EMBEDDINGS, ReadySpace
 from misstep.runner import Runner
+from misstep.schema.errors import MisstepError
 from misstep.schema.rows import LABELS
 from misstep.schema.taxonomy import Batch, Taxonomy
-from misstep.store.files import keep
-from misstep.store.folder import keep_labels, load_corrections, load_frame, load_labels
-from misstep.taxonomy.labelling.classifier import (
-    Classifier,
-    clusters_within,
-    owner_table,
-    owners_in,
+from misstep.store.folder import (
+    keep_embeddings,
+    keep_labels,
+    load_corrections,
+    load_frame,
+    load_labels,
 )
-from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS, corrected
+from misstep.taxonomy.labelling.classifier import Classifier, classify, owner_table, owners_in
+from misstep.taxonomy.labelling.corrections import corrected
 from misstep.taxonomy.labelling.shards import label_distinct
-from misstep.taxonomy.labelling.texts import points_of
-from misstep.taxonomy.points import KEY, distinct_rows, spread
+from misstep.taxonomy.points import KEY, Points, distinct_rows, spread
 
-Relabel = Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame]  # fields and labels, to labels
+# From a batch, its fields and its labels to new labels, with `embedding` if the encoder ran.
+Relabel = Callable[[Batch, pl.DataFrame, pl.DataFrame], pl.DataFrame]
 
 
 def relabelled(folder: Path, taxonomy: Taxonomy, relabel: Relabel) -> Taxonomy:
@@ -35,7 +38,11 @@ def relabelled(folder: Path, taxonomy: Taxonomy, relabel: Relabel) -> Taxonomy:
 
 def relabelled_batch(folder: Path, taxonomy: Taxonomy, batch: Batch, relabel: Relabel) -> Batch:
     fields, old = load_frame(folder, batch.fields), load_labels(folder, batch)
-    new = old.with_columns(relabel(fields, old).select(LABELS.names()))
+    found = relabel(batch, fields, old)
+    if "embedding" in found:
+        embeddings = keep_embeddings(folder, fields.with_columns(found["embedding"]))
+        batch = batch.model_copy(update={"embeddings": embeddings})
+    new = old.with_columns(found.select(LABELS.names()))
     new = corrected(fields, new, load_corrections(folder, taxonomy), owners_in(taxonomy.families))
     if new.equals(old):
         return batch
@@ -44,38 +51,15 @@ def relabelled_batch(folder: Path, taxonomy: Taxonomy, batch: Batch, relabel: Re
     return keep_labels(folder, batch, fields, new.with_columns(taxonomy_version=stamp))
 
 
-def with_corrections(folder: Path, taxonomy: Taxonomy, more: pl.DataFrame) -> str:
-    """Store the taxonomy's corrections with `more`, which overrule them."""
-    every = pl.concat([load_corrections(folder, taxonomy), more.cast(NO_CORRECTIONS.schema)])
-    return keep(folder, every.unique("explanation", keep="last").sort("explanation"), "parquet")
-
-
-def corrections_for(wanted: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
-    """Corrections that put each `explanation` in its `category`, or in none if that is null."""
-    placed, unplaced = wanted.drop_nulls("category"), wanted.filter(pl.col("category").is_null())
-    parts = [unplaced.select("explanation", cluster=pl.lit(None, pl.String))]
-    if len(placed):
-        points = points_of(placed.select("explanation"), classifier)
-        clusters = clusters_within(points, placed["category"].to_list(), classifier)
-        parts.append(placed.select("explanation", cluster=pl.Series(clusters)))
-    return pl.concat(parts)
-
-
 def regrouping(taxonomy: Taxonomy) -> Relabel:
     """Every row stays with its cluster, wherever that is now filed. No encoder is needed."""
     owners = owner_table(owners_in(taxonomy.families))
     heirs = {c.id: c.id for c in taxonomy.categories}
     heirs |= {r.category.id: r.successor for r in taxonomy.retired if r.successor}
 
-    def relabel(_: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+    def relabel(_: Batch, __: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
         filed = labels.select("cluster").join(owners, "cluster", "left", maintain_order="left")
-        others = (
-            pl.col(name).replace_strict(heirs, default=None, return_dtype=pl.String)
-            for name in ("runner_up", "second_category")
-        )
-        return labels.with_columns(filed).with_columns(
-            pl.when(other != pl.col("category")).then(other) for other in others
-        )
+        return _with_living_others(labels.with_columns(filed), heirs)
 
     return relabel
 
@@ -83,38 +67,92 @@ def regrouping(taxonomy: Taxonomy) -> Relabel:
 def afresh(classifier: Classifier, runner: Runner, known: pl.DataFrame | None = None) -> Relabel:
     """`known` has the `embedding` of distinct rows that have been embedded already."""
 
-    def relabel(fields: pl.DataFrame, _: pl.DataFrame) -> pl.DataFrame:
+    def relabel(_: Batch, fields: pl.DataFrame, __: pl.DataFrame) -> pl.DataFrame:
         rows = distinct_rows(fields)
         if known is not None:
             rows = rows.join(known, KEY, "left", nulls_equal=True, maintain_order="left")
-        return spread(fields, rows, label_distinct(rows, classifier, runner).drop("embedding"))
+        return spread(fields, rows, label_distinct(rows, classifier, runner))
 
     return relabel
 
 
-def attracting(ids: Collection[str], classifier: Classifier, runner: Runner) -> Relabel:
-    """New categories take the rows that are theirs, and no other row is disturbed."""
+def following(folder: Path, old: Classifier, new: Classifier) -> Relabel:
+    """Stored rows follow a change to the classifier. The encoder does not read them again.
 
-    def relabel(fields: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
-        fresh = afresh(classifier, runner)(fields, labels)
-        taken = fresh["category"].is_in(list(ids)).fill_null(False)
-        return _where(taken, fresh, labels)
+    A row moves only if the two classifiers disagree on it. So a stored label that the old one
+    would not give, such as one from format 1, is left alone.
+    """
+    if isinstance(new.space, ReadySpace):
+        raise MisstepError(NEEDS_EMBEDDINGS)
+
+    def relabel(batch: Batch, fields: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+        parts = []
+        for points in stored_points(folder, batch, new):
+            fresh, stored = classify(points, new), labels["cluster"][points.rows["place"]]
+            differs = fresh["cluster"].ne_missing(stored) & _is_known(stored, new)
+            stays = differs.to_numpy().copy()
+            if stays.any():
+                as_before = classify(points.take(stays), old)["cluster"]
+                stays[stays] = as_before.eq_missing(fresh["cluster"].filter(differs)).to_numpy()
+            parts.append(fresh.with_columns(_keys(points)).filter(~stays))
+        return _updated(fields, labels, parts, new)
 
     return relabel
 
 
-def dividing(old: str, classifier: Classifier, runner: Runner) -> Relabel:
-    """The rows of one category are labelled again, by a classifier that knows only its parts."""
+def dividing(folder: Path, halves: Sequence[str], classifier: Classifier) -> Relabel:
+    """The rows of the first of two categories go to whichever of the two suits them."""
 
-    def relabel(fields: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
-        own = labels["category"].eq_missing(old)
-        only_own = fields.with_columns(left_out=pl.when(~own).then(pl.lit("")))
-        fresh = afresh(classifier, runner)(only_own, labels)
-        return _where(own, fresh, labels)
+    def relabel(batch: Batch, fields: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
+        parts = []
+        for points in stored_points(folder, batch, classifier):
+            own = labels["category"][points.rows["place"]].eq_missing(halves[0]).to_numpy()
+            if len(points := points.take(own)):
+                parts.append(classify(points, classifier, halves).with_columns(_keys(points)))
+        return _updated(fields, labels, parts, classifier)
 
     return relabel
 
 
-def _where(chosen: pl.Series, fresh: pl.DataFrame, old: pl.DataFrame) -> pl.DataFrame:
-    """The `fresh` labels for the chosen rows, and the `old` ones for the rest."""
-    return pl.DataFrame([column.zip_with(chosen, old[column.name]) for column in fresh])
+def _keys(points: Points) -> pl.DataFrame:
+    """A row's KEY, under names that no label has."""
+    return points.rows.select(pl.col(KEY).name.prefix("row_"))
+
+
+def _is_known(clusters: pl.Series, classifier: Classifier) -> pl.Series:
+    return clusters.is_in(list(classifier.owners)).fill_null(True)
+
+
+def _updated(
+    fields: pl.DataFrame, labels: pl.DataFrame, parts: list[pl.DataFrame], classifier: Classifier
+) -> pl.DataFrame:
+    """The labels with the fresh `parts` in place. A second category stays while it makes sense."""
+    if parts:
+        keys = fields.select(pl.col(KEY).name.prefix("row_"), "left_out")
+        fresh = pl.concat(parts).with_columns(left_out=pl.lit(None, pl.String), is_fresh=True)
+        fresh = keys.join(fresh, keys.columns, "left", nulls_equal=True, maintain_order="left")
+        labels = labels.with_columns(
+            fresh[name].zip_with(fresh["is_fresh"].is_not_null(), labels[name])
+            for name in LABELS
+            if name not in ("second_category", "evidence")
+        )
+    # Only a correction can have put a row that states no mistake in a cluster that is gone.
+    freed = ~_is_known(labels["cluster"], classifier)
+    labels = labels.with_columns(
+        pl.when(~freed)
+        .then(pl.col("family", "category", "pattern", "cluster", "confidence"))
+        .name.keep(),
+        unassigned_reason=pl.when(freed)
+        .then(pl.lit("fits_nothing"))
+        .otherwise("unassigned_reason"),
+    )
+    return _with_living_others(labels, {o.category: o.category for o in classifier.owners.values()})
+
+
+def _with_living_others(labels: pl.DataFrame, heirs: dict[str, str]) -> pl.DataFrame:
+    """The runner-up and the second category pass to their heirs, unless that is the row's own."""
+    others = (
+        pl.col(name).replace_strict(heirs, default=None, return_dtype=pl.String)
+        for name in ("runner_up", "second_category")
+    )
+    return labels.with_columns(pl.when(other != pl.col("category")).then(other) for other in others)

@@ -20,7 +20,14 @@ from misstep.schema.rows import Corpus, Labelled
 from misstep.schema.taxonomy import Change, Delivery, ReportOptions, Taxonomy
 from misstep.store.consent import allow_llm
 from misstep.store.files import refusing_faults, replace_file
-from misstep.store.folder import TAXONOMY, keep_classifier, keep_delivery, keep_labels, writing_to
+from misstep.store.folder import (
+    TAXONOMY,
+    keep_classifier,
+    keep_delivery,
+    keep_embeddings,
+    keep_labels,
+    writing_to,
+)
 from misstep.store.output_checks import check_free_for_taxonomy
 from misstep.store.outputs import labels_table, publish
 from misstep.taxonomy.labelling.classifier import Classifier
@@ -38,6 +45,8 @@ class Result:
     classifier: Classifier = field(repr=False)
     options: ReportOptions = field(repr=False)
     corrections: pl.DataFrame = field(default_factory=NO_CORRECTIONS.clone, repr=False)
+    # Each `explanation` that the encoder read, and its `embedding`. `discover` stores them.
+    embeddings: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
     is_own: bool = field(default=True, repr=False)  # False from `label`, which adds no batch
 
     @cached_property
@@ -106,6 +115,10 @@ def save_discovery(folder: Path, result: Result, deliveries: Sequence[Delivery])
     for delivery in deliveries:
         own = rows.labels["batch"] == delivery.id
         batch = keep_labels(folder, delivery, rows.fields.filter(own), rows.labels.filter(own))
+        texts = rows.fields.filter(own)
+        batch.embeddings = keep_embeddings(
+            folder, result.embeddings.join(texts, "explanation", "semi")
+        )
         taxonomy.batches.append(batch)
     summary = f"Found {len(taxonomy.categories)} categories in {taxonomy.rows:,} rows."
     last = deliveries[-1]

@@ -7,19 +7,17 @@ import numpy as np
 import polars as pl
 
 from misstep.curation.changes import next_version
-from misstep.curation.relabelling import corrections_for, dividing, relabelled, with_corrections
-from misstep.runner import DIRECT
+from misstep.curation.relabelling import dividing, relabelled
+from misstep.curation.teaching import corrections_for, keep_taught
 from misstep.schema.errors import MisstepError
-from misstep.schema.taxonomy import Category, Taxonomy
+from misstep.schema.taxonomy import Taxonomy
 from misstep.store.folder import (
     every_field,
     every_label,
-    keep_classifier,
     load_classifier,
     load_corrections,
 )
 from misstep.taxonomy import editing
-from misstep.taxonomy.categories import EXAMPLES
 from misstep.taxonomy.discovery import find_clusters, name_clusters
 from misstep.taxonomy.drafts import filed_under, identified, take_measures
 from misstep.taxonomy.labelling.centroids import places_of
@@ -64,31 +62,19 @@ def halved(folder: Path, before: Taxonomy, asked: str, name: str | None) -> Taxo
     leaving = identified(leaving, earlier)
     take_measures(old, staying.category)
     old.sub_flags, old.unnamed_clusters = [], []
-    staying, new = filed_under(old, staying, gone), leaving.category
+    staying, new = filed_under(old, staying, list(classifier.owners)), leaving.category
     old.edited = new.edited = True
     after.family(family).categories.append(new)
 
     classifier = classifier.among([c.id for c in before.categories if c.id != old.id])
     for half in (staying, leaving):
         classifier = classifier.extended(half.centroids, half.owners)
-    after.labeller = keep_classifier(folder, classifier)
     # A person put these in the category, and they stay in it.
-    pinned = load_corrections(folder, before).filter(pl.col("cluster").is_in(gone))
-    if len(pinned):
-        pins = corrections_for(pinned.with_columns(category=pl.lit(old.id)), classifier)
-        after.corrections = with_corrections(folder, before, pins)
-    after = relabelled(folder, after, dividing(old.id, classifier.among([old.id, new.id]), DIRECT))
+    earlier_pins = load_corrections(folder, before)
+    pinned = earlier_pins.filter(pl.col("cluster").is_in(gone))
+    pins = corrections_for(pinned.with_columns(category=pl.lit(old.id)), classifier)
+    classifier = keep_taught(folder, after, classifier, earlier_pins, pins)
+    ids = [old.id, new.id]
+    after = relabelled(folder, after, dividing(folder, ids, classifier))
     summary = f"Split {new.name!r} from {old.name!r}."
-    return next_version(folder, before, after, "split", summary, [old.id, new.id])
-
-
-def keep_own_examples(folder: Path, taxonomy: Taxonomy, category: Category) -> None:
-    """After some of its clusters have left. The surest of its rows fill the gaps."""
-    rows = (
-        every_label(folder, taxonomy.batches)
-        .hstack(every_field(folder, taxonomy.batches).select("explanation"))
-        .filter(pl.col("cluster").is_in(category.clusters))
-    )
-    kept = pl.col("explanation").is_in(category.examples)
-    best = rows.sort(kept, "confidence", "explanation", descending=True)["explanation"]
-    category.examples = best.unique(maintain_order=True).head(EXAMPLES).to_list()
+    return next_version(folder, before, after, "split", summary, ids, ids)

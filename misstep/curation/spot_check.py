@@ -9,20 +9,14 @@ import polars as pl
 
 from misstep.corpus.check_sheet import NO_CATEGORY, Answer, read_answers, sheet_bytes
 from misstep.corpus.tables import blaming
-from misstep.curation.changes import changing, next_version, save
-from misstep.curation.relabelling import (
-    corrections_for,
-    regrouping,
-    relabelled,
-    with_corrections,
-)
+from misstep.curation.changes import changing, save
+from misstep.curation.teaching import taught_version, unsettled
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Change, Taxonomy
 from misstep.store.files import replace_file
 from misstep.store.folder import (
     every_field,
     every_label,
-    load_classifier,
     load_corrections,
     open_taxonomy,
 )
@@ -81,25 +75,13 @@ def read_back(folder: Path, sheet: Path, encoding: str | None, dry_run: bool) ->
         # A "yes" says nothing of a row that a later edit has moved.
         moved = pl.col("shown").ne_missing(pl.col("category_id"))
         news = checked.filter(~(pl.col("is_right") & moved))
-        is_set = news["explanation"].is_in(
-            load_corrections(folder, before)["explanation"].implode()
-        )
-        news = news.filter(~is_set | pl.col("category").ne_missing(pl.col("category_id")))
+        news = unsettled(folder, before, news)
         if dry_run or news.is_empty():
             return SpotCheck(precision, None, before)
 
-        after = before.model_copy(deep=True)
-        pins = corrections_for(news, load_classifier(folder, before))
-        after.corrections = with_corrections(folder, before, pins)
-        wrong = news.filter(~pl.col("is_right"))
-        targets = sorted(wrong["category"].drop_nulls().unique())
-        for category in after.categories:
-            category.edited |= category.id in targets
-        after = relabelled(folder, after, regrouping(after))
-        summary = (
-            f"A spot check corrected {len(wrong)} rows and confirmed {len(news) - len(wrong)}."
-        )
-        after = next_version(folder, before, after, "correct", summary, targets)
+        wrong = len(news.filter(~pl.col("is_right")))
+        summary = f"A spot check corrected {wrong} rows and confirmed {len(news) - wrong}."
+        after = taught_version(folder, before, news, summary)
         save(folder, after)
         return SpotCheck(precision, after.history[-1], after)
 

@@ -5,18 +5,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from misstep.curation import spot_check
+from misstep.curation.adding import added, entry_for
 from misstep.curation.changes import Edited, changing, next_version, saved
-from misstep.curation.growth import adopted, from_examples
+from misstep.curation.deleting import deleted
+from misstep.curation.growth import adopted
 from misstep.curation.llm_choice import namer_for
 from misstep.curation.relabelling import regrouping, relabelled
 from misstep.curation.result import Result
-from misstep.curation.splitting import halved, keep_own_examples
+from misstep.curation.splitting import halved
+from misstep.curation.stored_points import sample_points
 from misstep.curation.stored_samples import stored_samples
+from misstep.curation.teaching import assigned
 from misstep.curation.undo import undone
-from misstep.runner import DIRECT
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import FAMILY_NAMES, Action, Category, Proposal, Retired, Taxonomy
-from misstep.store.folder import load_classifier
+from misstep.store.folder import load_classifier, open_taxonomy
 from misstep.taxonomy import editing
 from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.editing import find_category
@@ -96,7 +99,6 @@ class Editor:
         def alter(taxonomy: Taxonomy) -> tuple[str, Sequence[Category]]:
             old = find_category(taxonomy, category)
             new = editing.split(taxonomy, old, editing.find_patterns(old, patterns), name)
-            keep_own_examples(self.folder, taxonomy, old)
             return f"Split {new.name!r} from {old.name!r}.", [old, new]
 
         return self._apply("split", alter)
@@ -114,30 +116,78 @@ class Editor:
 
         return self._apply("move", alter)
 
+    def move_pattern(self, pattern: str, category: str) -> Edited:
+        """File a pattern, with its rows, under another category. Its id stays."""
+
+        def alter(taxonomy: Taxonomy) -> tuple[str, Sequence[Category]]:
+            source, found = editing.find_pattern(taxonomy, pattern)
+            editing.move_pattern(source, found, target := find_category(taxonomy, category))
+            return f"Moved the pattern {found.name!r} to {target.name!r}.", [source, target]
+
+        return self._apply("move", alter)
+
+    def rename_pattern(self, pattern: str, name: str) -> Edited:
+        """Give a pattern another name. Its id stays."""
+
+        def alter(taxonomy: Taxonomy) -> tuple[str, Sequence[Category]]:
+            category, found = editing.find_pattern(taxonomy, pattern)
+            old = found.name
+            editing.rename_pattern(category, found, name)
+            return f"Renamed the pattern {old!r} to {found.name!r}.", [category]
+
+        return self._apply("rename", alter)
+
+    def triage(
+        self, category: str, severity: str | None = None, remedy: str | None = None
+    ) -> Edited:
+        """Rate a category low, medium, high or critical, and note its remedy. "" clears either."""
+        if severity is None and remedy is None:
+            raise MisstepError("Give a --severity, a --remedy, or both.")
+
+        def alter(taxonomy: Taxonomy) -> tuple[str, Sequence[Category]]:
+            editing.triage(found := find_category(taxonomy, category), severity, remedy)
+            return f"Triaged {found.name!r}.", [found]
+
+        return self._apply("triage", alter)
+
     def add(
         self,
         name: str,
-        examples: Sequence[str],
+        examples: Sequence[str] = (),
         *,
         definition: str | None = None,
         question: str | None = None,
         family: str | None = None,
     ) -> Edited:
-        """Add a category from three or more explanations. Rows like them move into it."""
+        """Add a category from a definition, or three or more explanations. Rows like them join."""
+        entry = entry_for(name, _listed(examples), definition, family)
         with changing(self.folder) as before:
-            classifier = load_classifier(self.folder, before)
-            new, corrections = from_examples(self.folder, before, name, examples, classifier)
-            editing.redefine(new.category, definition, question)
-            if family is not None:
-                new.family, new.category.weak_family_fit = editing.family_named(family), False
-            after = adopted(self.folder, before, [new], classifier, "add", DIRECT, corrections)
-            return saved(self.folder, after)
+            return saved(self.folder, added(self.folder, before, entry, question))
+
+    def delete(self, category: str) -> Edited:
+        """Remove a category for good. Its rows go to their next best category, or to none."""
+        with changing(self.folder) as before:
+            return saved(self.folder, deleted(self.folder, before, category))
+
+    def assign(self, explanations: Sequence[str], category: str | None) -> Edited:
+        """Put explanations in a category, or with None in none. Rows like them may follow."""
+        with changing(self.folder) as before:
+            return saved(
+                self.folder, assigned(self.folder, before, _listed(explanations), category)
+            )
+
+    def warm_up(self) -> None:
+        """Load the encoder and the rows' features, which the first correction would wait for."""
+        taxonomy = open_taxonomy(self.folder)
+        classifier = load_classifier(self.folder, taxonomy)
+        classifier.encoder.embed([taxonomy.categories[0].name])
+        sample_points(self.folder, taxonomy, classifier)
 
     def approve(self, *categories: str) -> Edited:
         """Make pending categories part of the taxonomy: those named, or else all."""
         with changing(self.folder) as before:
             chosen, classifier = _pending(before, categories), load_classifier(self.folder, before)
-            after = adopted(self.folder, before, chosen, classifier, "approve", DIRECT)
+            after = adopted(self.folder, before, chosen, classifier, "approve")
             return saved(self.folder, after)
 
     def reject(self, *categories: str) -> Edited:
@@ -223,6 +273,10 @@ def _pending(taxonomy: Taxonomy, asked: Sequence[str]) -> list[Proposal]:
     for id_ in (id_ for id_ in asked if id_ not in waiting):
         raise MisstepError(f"{id_!r} does not wait for approval. These do: {', '.join(waiting)}.")
     return [proposal for id_, proposal in waiting.items() if id_ in asked or not asked]
+
+
+def _listed(texts: Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def _names(categories: Sequence[Category]) -> str:

@@ -8,12 +8,12 @@ import polars as pl
 
 from misstep.curation.changes import Edited, changing, next_version, saved
 from misstep.curation.llm_choice import namer_for
-from misstep.curation.relabelling import afresh, corrections_for, relabelled
+from misstep.curation.relabelling import afresh, relabelled
 from misstep.curation.settings import check_restating, overruled
+from misstep.curation.teaching import corrections_for, keep_taught
 from misstep.runner import DIRECT, Runner
-from misstep.schema.taxonomy import Category, Taxonomy
-from misstep.store.files import keep
-from misstep.store.folder import every_field, every_label, keep_classifier, load_corrections
+from misstep.schema.taxonomy import Category, Pattern, Taxonomy
+from misstep.store.folder import every_field, every_label, load_corrections
 from misstep.taxonomy.codebooks.reading import Entry
 from misstep.taxonomy.discovery import Discovery, find_taxonomy
 from misstep.taxonomy.drafts import (
@@ -60,7 +60,8 @@ def refit(
         fields = every_field(home, before.batches)
         rows = distinct_rows(fields)
         labels = every_label(home, before.batches)
-        old = fields.select(*KEY, old=labels["category"]).drop_nulls("old")
+        old = fields.select(*KEY, old=labels["category"], old_cluster=labels["cluster"])
+        old = old.drop_nulls("old")
         rows = rows.join(old.unique(KEY), KEY, "left", nulls_equal=True, maintain_order="left")
         offline, codebook = settings.model_copy(update={"llm": None}), _codebook(before, rows)
         found = find_taxonomy(rows, offline, runner, namer, codebook)
@@ -75,13 +76,12 @@ def refit(
         made.llm_calls = namer.calls if namer else 0
         made.warnings += namer.warnings if namer else []
         changes = {"made": made, "families": filed(drafts), "pending": [], "pool": None}
-        after = before.model_copy(update=changes)
+        after = before.model_copy(update=changes).model_copy(deep=True)
         centroids = joined([draft.centroids for draft in drafts])
         classifier = replace(
             found.classifier, centroids=centroids, owners=owners_in(after.families)
         )
-        after.labeller = keep_classifier(home, classifier)
-        after.corrections = _corrections(home, before, classifier)
+        classifier = keep_taught(home, after, classifier, _corrections(home, before, classifier))
         after = relabelled(home, after, afresh(classifier, runner, rows[*KEY, "embedding"]))
 
         ids = {category.id for category in after.categories}
@@ -89,7 +89,9 @@ def refit(
             f"Clustered every row again: {len(ids & old_ids)} categories stayed, "
             f"{len(ids - old_ids)} came and {len(old_ids - ids)} went."
         )
-        after = next_version(home, before, after, "refit", summary, sorted(ids ^ old_ids))
+        clustered = [category.id for category in after.categories if not category.edited]
+        changed = sorted(ids ^ old_ids)
+        after = next_version(home, before, after, "refit", summary, changed, clustered)
         return saved(home, after, notes + made.warnings)
 
 
@@ -116,6 +118,7 @@ def _carried_over(before: Taxonomy, found: Discovery, rows: pl.DataFrame) -> lis
     heirs = {old.id: emptied(old) for old in before.categories}
     families = {old.id: before.family_of(old.id) for old in before.categories}
     parts: list[Draft] = []
+    kept_patterns = _edited_patterns(before, homes, rows)
     for draft in found.drafts:
         category = draft.category
         if set(category.clusters) - set(homes) and not _was_rejected(category, before, rows):
@@ -128,13 +131,18 @@ def _carried_over(before: Taxonomy, found: Discovery, rows: pl.DataFrame) -> lis
             heir = heirs[homes[cluster]]
             if not heir.edited:
                 take_measures(heir, category)
-            parts.append(filed_under(heir, draft.only(cluster)))
+            part = draft.only(cluster)
+            if pattern := kept_patterns.get(cluster):
+                part = replace(part, category=category.model_copy(update={"sub_flags": [pattern]}))
+            parts.append(filed_under(heir, part))
 
     for heir in (heir for heir in heirs.values() if heir.edited and not given):
         own = rows.filter(old=heir.id)
         held = [id_ for id_, home in homes.items() if home == heir.id]
         if 2 * own["cluster"].is_in(held).sum() <= len(own):  # the clustering missed it
-            seeds = own.head(MAP_ROWS) if len(own) else text_rows(heir.examples)
+            seeds = (
+                own.head(MAP_ROWS) if len(own) else text_rows(heir.examples or [heir.definition])
+            )
             points, known = points_of(seeds, found.classifier), found.classifier.centroids
             centroid = centroid_of(points, add_cluster(heir, None), known)
             parts.append(Draft(heir, families[heir.id], centroid))
@@ -150,6 +158,21 @@ def _carried_over(before: Taxonomy, found: Discovery, rows: pl.DataFrame) -> lis
     ]
 
 
+def _edited_patterns(
+    before: Taxonomy, homes: dict[str, str], rows: pl.DataFrame
+) -> dict[str, Pattern]:
+    """A pattern that a person edited passes to its category's new cluster with most of its rows."""
+    kept = {}
+    for category in before.categories:
+        own = [cluster for cluster, home in homes.items() if home == category.id]
+        for pattern in (pattern for pattern in category.sub_flags if pattern.edited):
+            clusters = rows.filter(pl.col("cluster").is_in(own), old_cluster=pattern.id)["cluster"]
+            for heir in clusters.mode().sort().head(1):
+                kept[heir] = pattern.model_copy(update={"id": heir})
+                own.remove(heir)
+    return kept
+
+
 def _was_rejected(category: Category, before: Taxonomy, rows: pl.DataFrame) -> bool:
     """True if it holds most of the examples of a category that was turned down."""
     own = set(rows.filter(category=category.id)["explanation"])
@@ -157,7 +180,7 @@ def _was_rejected(category: Category, before: Taxonomy, rows: pl.DataFrame) -> b
     return any(2 * len(own.intersection(examples)) > len(examples) for examples in rejected)
 
 
-def _corrections(folder: Path, before: Taxonomy, classifier: Classifier) -> str | None:
+def _corrections(folder: Path, before: Taxonomy, classifier: Classifier) -> pl.DataFrame:
     """Each goes to a new cluster of its category. A row confirmed in one that went is free."""
     owners = {id_: owner.category for id_, owner in owners_in(before.families).items()}
     living = [owner.category for owner in classifier.owners.values()]
@@ -166,4 +189,4 @@ def _corrections(folder: Path, before: Taxonomy, classifier: Classifier) -> str 
         .with_columns(category=pl.col("cluster").replace(owners))
         .filter(pl.col("category").is_in(living).fill_null(True))
     )
-    return keep(folder, corrections_for(wanted, classifier), "parquet") if len(wanted) else None
+    return corrections_for(wanted, classifier)

@@ -12,6 +12,7 @@ SHAKY = 0.5  # a category that is less stable is not to be relied on
 FAMILY_NAMES: dict[FamilyId, str] = {"inference": "Inference", "grounding": "Grounding"}
 
 NamedBy = Literal["catalogue", "phrases", "llm", "person"]
+Severity = Literal["low", "medium", "high", "critical"]
 Wording = Literal["id", "name", "definition", "annotator_question"]
 Action = Literal[
     "discover",
@@ -23,6 +24,8 @@ Action = Literal[
     "split",
     "move",
     "add",
+    "delete",
+    "triage",
     "approve",
     "reject",
     "correct",
@@ -41,6 +44,18 @@ class Pattern(BaseModel):
     keywords: list[str]
     examples: list[str]
     count: int = 0
+    edited: bool = Field(default=False, description="A person shaped it: `refit` keeps its name.")
+
+
+class Precision(BaseModel):
+    """What a spot check found in the rows that it drew at random."""
+
+    checked: int
+    right: int
+    estimate: float = Field(description="The share of the labelled rows whose label is right.")
+    low: float = Field(description="The lower end of its 95% Wilson interval.")
+    high: float
+    version: int = Field(description="Whose labels were checked, before the answers moved any.")
 
 
 class Category(BaseModel):
@@ -78,13 +93,17 @@ class Category(BaseModel):
     stability: float | None = Field(
         default=None,
         description="From 0 to 1: how far the same rows come together again when the input is "
-        "resampled (mean Jaccard overlap).",
+        "resampled (mean Jaccard overlap). After an edit, the classifier is fitted to each "
+        "resample in place of the clustering.",
     )
     dataset_tie: float | None = Field(
         default=None,
         description="0 if spread over the datasets like all rows, 1 if confined to one. Null "
         "with fewer than two datasets.",
     )
+    severity: Severity | None = Field(default=None, description="As a person rated it.")
+    remedy: str | None = Field(default=None, description="A person's note on how to fix it.")
+    precision: Precision | None = Field(default=None, description="From its latest spot check.")
 
     @property
     def clusters(self) -> list[str]:
@@ -174,6 +193,9 @@ class Batch(Delivery):
 
     labels: StoredFile
     counts: StoredFile | None = Field(default=None, description="What the drift test needs.")
+    embeddings: StoredFile | None = Field(
+        default=None, description="Those that the encoder computed, so that edits need no encoder."
+    )
 
 
 class Change(BaseModel):
@@ -187,6 +209,9 @@ class Change(BaseModel):
     batch: str | None = Field(default=None, description="The batch that brought it, if one did.")
     withdrawn: str | None = Field(default=None, description="The batch that `batch` replaced.")
     rows_moved: int = Field(default=0, description="Rows whose category it changed.")
+    rows_followed: int = Field(
+        default=0, description="Those of the moved rows that no person set: the classifier did."
+    )
     undoes: int | None = Field(default=None, description="The version that it takes back.")
     before: StoredFile | None = Field(
         default=None, description="The previous version as it last stood, with its labels."
@@ -227,6 +252,9 @@ class Taxonomy(BaseModel):
     rows: int = Field(default=0, description="All input rows, labelled or not.")
     unassigned: dict[Reason, int] = Field(default={}, description="Rows with no category.")
     families: list[Family]
+    precision: Precision | None = Field(
+        default=None, description="Of the categories in the latest spot check, weighted by rows."
+    )
     pending: list[Proposal] = []
     retired: list[Retired] = []
     history: list[Change] = Field(default=[], description="One entry a version, oldest first.")

@@ -193,6 +193,12 @@ def keep_labels(
     return Batch.model_validate(delivery.model_dump() | files)
 
 
+def keep_embeddings(folder: Path, rows: pl.DataFrame) -> str:
+    """Store the `embedding` of each `explanation` that has one."""
+    known = rows.select("explanation", "embedding").drop_nulls().unique("explanation")
+    return keep(folder, known.sort("explanation"), "parquet")
+
+
 def load_frame(folder: Path, name: str) -> pl.DataFrame:
     return pl.read_parquet(stored(folder, name), glob=False)
 

@@ -11,6 +11,7 @@ import polars as pl
 
 from misstep.schema.rows import LABELS
 from misstep.schema.taxonomy import FORMAT_VERSION, Category, Taxonomy, Waiting, Wording
+from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS
 
 FORMAT_1_ARRAYS = {
     "view.boilerplate": "boilerplate.opening",
@@ -53,7 +54,8 @@ def upgraded_labels(labels: pl.DataFrame) -> pl.DataFrame:
 
 
 def upgraded_corrections(corrections: pl.DataFrame) -> pl.DataFrame:
-    return corrections.rename({"pattern": "cluster"}, strict=False)
+    renamed = corrections.rename({"pattern": "cluster"}, strict=False)
+    return pl.concat([NO_CORRECTIONS, renamed], how="diagonal")
 
 
 def upgraded_pool(pool: pl.DataFrame) -> pl.DataFrame:

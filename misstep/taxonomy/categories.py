@@ -11,8 +11,7 @@ from misstep.schema.taxonomy import Category, Pattern
 from misstep.taxonomy.clustering.clusters import cluster
 from misstep.taxonomy.clustering.stability import dataset_tie
 from misstep.taxonomy.drafts import Draft, identified, unused
-from misstep.taxonomy.labelling.centroids import fit_centroids, places_of
-from misstep.taxonomy.labelling.classifier import Classifier
+from misstep.taxonomy.labelling.centroids import fit_centroids
 from misstep.taxonomy.naming.examples import typical
 from misstep.taxonomy.naming.keywords import Keywords, topic_words
 from misstep.taxonomy.naming.matching import matcher_for
@@ -70,12 +69,6 @@ def draft_categories(
         category.weak_family_fit |= draft.family != name.family
         drafts[number] = identified(draft, [*earlier, *(d.category for d in drafts.values())])
     return [drafts[number] for number in sorted(drafts)]
-
-
-def category_of(points: Points, classifier: Classifier) -> Draft:
-    """A draft for some rows that a person has put together."""
-    places = places_of(points.features, classifier.centroids)
-    return draft_categories(points, np.zeros(len(points), np.int64), places, classifier.encoder)[0]
 
 
 def _divided(points: Points, groups: Ints, places: Floats) -> Ints:

@@ -149,7 +149,9 @@ def test_the_history_keeps_the_labels_first_given_and_diff_compares_them(folder)
     found = json.loads(cli("diff", folder, "--json"))
     assert (found["old_version"], found["new_version"], found["added"]) == (1, 2, [])
     assert [(entry["id"], entry["successor"]) for entry in found["removed"]] == [(two.id, one.id)]
-    assert found["changed"] == [{"id": one.id, "field": "name", "old": one.name, "new": "Both"}]
+    renamed, *reworded = found["changed"]
+    assert renamed == {"id": one.id, "field": "name", "old": one.name, "new": "Both"}
+    assert [entry["field"] for entry in reworded] == ["definition", "annotator_question"]
     assert found["moves"] == [{"old": two.id, "new": one.id, "rows": two.count}]
     assert (found["rows_compared"], found["batches_added"]) == (len(first), [batch])
     assert f"+ {two.id}" in cli("diff", folder, 2, 1)

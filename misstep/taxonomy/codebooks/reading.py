@@ -13,8 +13,9 @@ from misstep.corpus.tables import ReadOptions, blaming, name_key
 from misstep.corpus.vocabulary import FAMILIES, family_key, word_key
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import FamilyId
+from misstep.schema.taxonomy import Severity
 from misstep.taxonomy.drafts import slug, unused
-from misstep.taxonomy.editing import LONGEST_NAME, family_named, one_line
+from misstep.taxonomy.editing import LONGEST_NAME, family_named, one_line, severity_named
 
 File: TypeAlias = str | os.PathLike[str]
 Codebook: TypeAlias = File | Sequence[File | Mapping[str, Any]]
@@ -35,11 +36,18 @@ class Entry(BaseModel):
     question: str = Field(default="", validation_alias="annotatorquestion")
     family: FamilyId | None = Field(default=None, validation_alias=AliasChoices("family", "track"))
     examples: list[str] = []
+    severity: Severity | None = None
+    remedy: str = ""
 
-    @field_validator("name", "definition", "question")
+    @field_validator("name", "definition", "question", "remedy")
     @classmethod
     def _on_one_line(cls, text: str) -> str:
         return " ".join(text.split())
+
+    @field_validator("severity", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: object) -> Severity | None:
+        return severity_named(str(given))
 
     @field_validator("family", mode="before")
     @classmethod

@@ -15,7 +15,14 @@ from misstep.taxonomy.categories import draft_categories
 from misstep.taxonomy.codebooks.reading import Entry
 from misstep.taxonomy.drafts import Draft, add_cluster, filed_under, slug
 from misstep.taxonomy.editing import describe_as, redefine
-from misstep.taxonomy.labelling.centroids import Centroids, centroid_of, fit_centroids, joined
+from misstep.taxonomy.labelling.centroids import (
+    Centroids,
+    centroid_of,
+    fit_centroids,
+    joined,
+    places_of,
+)
+from misstep.taxonomy.labelling.classifier import Classifier
 from misstep.taxonomy.labelling.texts import with_evidence
 from misstep.taxonomy.naming.catalogue import catalogue
 from misstep.taxonomy.naming.matching import nearest_families
@@ -26,6 +33,7 @@ LEAST_COSINE = 0.2  # a cluster that is less like every seed fits none
 ROUNDS, ROWS_WEIGHT = 3, 4  # the rows' mean counts this many times as much as the seed
 FEW_ROWS = 3  # with this many rows, it counts half of that
 NEAREST_ROWS = 10
+LEAST_START_COSINE = 0.3
 
 
 @dataclass(frozen=True)
@@ -74,8 +82,7 @@ def seeded_drafts(
     directions = start = _directions(seeds)
     for _ in range(ROUNDS):
         members = _nearest(directions, seeds, points, free) == np.arange(len(seeds))[:, None]
-        means = members @ points.features / (members.sum(axis=1, keepdims=True) + FEW_ROWS)
-        directions = unit(start + ROWS_WEIGHT * means)
+        directions = _moved(start, members, points)
     homes = _nearest(directions, seeds, points, free)
     numbers = dict.fromkeys(homes[homes >= 0].tolist())  # in the order that `renumbered` gives
     drafts = draft_categories(points, renumbered(homes), places, encoder) if numbers else []
@@ -85,6 +92,28 @@ def seeded_drafts(
         _draft(seed, directions[number], of_rows.get(number), whole_map)
         for number, seed in enumerate(seeds)
     ]
+
+
+def added_draft(seed: Seed, points: Points, known: Classifier) -> Draft:
+    """A draft for one seed that competes for the rows with the `known` categories."""
+    to_beat = (points.features @ known.centroids.directions.T).max(axis=1)
+    to_beat[~_allowed([seed], points)[:, 0]] = np.inf
+    # A definition alone is less like any row than a centroid is, so its nearest rows start it.
+    cosines = np.where(np.isfinite(to_beat), points.features @ seed.direction, -1)
+    members = cosines >= max(np.sort(cosines)[-NEAREST_ROWS:][0], LEAST_START_COSINE)
+    for _ in range(ROUNDS):
+        direction = _moved(seed.direction, members, points)
+        members = points.features @ direction > to_beat
+    places, of_rows = places_of(points.features, known.centroids), None
+    if members.any():
+        (of_rows,) = draft_categories(points, np.where(members, 0, -1), places, known.encoder)
+    return _draft(seed, direction, of_rows, known.centroids)
+
+
+def _moved(start: Floats, members: Bools, points: Points) -> Floats:
+    """Each seed's direction, drawn towards the mean of its rows."""
+    means = members @ points.features / (members.sum(axis=-1, keepdims=True) + FEW_ROWS)
+    return unit(start + ROWS_WEIGHT * means)
 
 
 def _draft(seed: Seed, direction: Floats, of_rows: Draft | None, whole_map: Centroids) -> Draft:
@@ -120,6 +149,8 @@ def _category(entry: Entry, kind_id: str | None, colour: int) -> Category:
         sub_flags=[],
         named_by="person",
         catalogue_kind=kind_id,
+        severity=entry.severity,
+        remedy=entry.remedy or None,
     )
     describe_as(category, repr(entry.name), from_rows=False)
     if kind_id and not entry.definition:

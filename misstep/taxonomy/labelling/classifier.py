@@ -66,8 +66,11 @@ def owner_table(owners: Owners) -> pl.DataFrame:
     return pl.DataFrame([(id_, *owner) for id_, owner in owners.items()], schema, orient="row")
 
 
-def classify(points: Points, classifier: Classifier) -> pl.DataFrame:
-    """LABELS, in double precision and rounded, so that the size of a batch cannot tip a result."""
+def classify(points: Points, classifier: Classifier, within: Sequence[str] = ()) -> pl.DataFrame:
+    """LABELS, in double precision and rounded, so that the size of a batch cannot tip a result.
+
+    If `within` names categories, each row gets one of those. Any other may be its runner-up.
+    """
     centroids, rows = classifier.centroids, np.arange(len(points))
     owners = owner_table({id_: classifier.owners[id_] for id_ in centroids.ids.tolist()})
     categories, families = (owners[name].to_numpy().astype(str) for name in ("category", "family"))
@@ -75,12 +78,14 @@ def classify(points: Points, classifier: Classifier) -> pl.DataFrame:
     barred = (track != "") & (track != np.where(centroids.tracks == "", families, centroids.tracks))
 
     scores = np.where(barred, -9, _products(points.features, centroids.directions))
-    cluster, ids = scores.argmax(axis=1), np.unique(categories)
+    offered = np.where(np.isin(categories, within), scores, -99) if within else scores
+    cluster, ids = offered.argmax(axis=1), np.unique(categories)
     odds = np.exp(SHARPNESS * np.column_stack([scores[:, categories == c].max(1) for c in ids]))
     others = np.where(ids == categories[cluster][:, None], 0, odds)
     fits = np.where(barred, -1, _products(points.embeddings, centroids.embeddings))
     own_fit = np.where(categories == categories[cluster][:, None], fits, -1).max(axis=1)
-    confidence = odds.max(axis=1) / odds.sum(axis=1) * np.clip(own_fit / GOOD_FIT, 0, 1)
+    chance = (odds - others).max(axis=1) / odds.sum(axis=1)
+    confidence = chance * np.clip(own_fit / GOOD_FIT, 0, 1)
 
     reason = no_mistake(points.rows, points.embeddings, classifier.encoder)
     misfit = (own_fit < LEAST_FIT) | barred[rows, cluster]
@@ -119,7 +124,9 @@ def no_mistake(rows: pl.DataFrame, embeddings: Floats, encoder: Encoder) -> Word
     return np.where(clear & (reasons == ""), nearest, reasons)
 
 
-def clusters_within(points: Points, categories: list[str], classifier: Classifier) -> list[str]:
+def clusters_within(
+    points: Points, categories: Sequence[str | None], classifier: Classifier
+) -> list[str]:
     """For each point, the cluster that suits it best within the category given for it."""
     ids = classifier.centroids.ids
     owners = np.array([classifier.owners[id_].category for id_ in ids])

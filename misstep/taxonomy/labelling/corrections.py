@@ -1,11 +1,25 @@
-"""Labels that people set. They hold for every row with the same explanation, now or later."""
+"""Labels that people set. They hold for every row with the same words, now or later."""
 
 import polars as pl
 
 from misstep.taxonomy.labelling.classifier import Owners, owner_table
 
 # A correction names a cluster, so it follows merges and splits. Null means "fits nothing".
-NO_CORRECTIONS = pl.DataFrame(schema={"explanation": pl.String, "cluster": pl.String})
+NO_CORRECTIONS = pl.DataFrame(
+    schema={
+        "explanation": pl.String,
+        "cluster": pl.String,
+        "evidence": pl.String,
+        "embedding": pl.Binary,
+    }
+)
+# What copies of an explanation share: all but case, spacing and the punctuation after words.
+WORDING = (
+    pl.col("explanation")
+    .str.to_lowercase()
+    .str.replace_all(r"(?:[.,;:!?…]*(?:\s|$)|[。，！？])+", " ")
+    .str.strip_chars()
+)
 
 
 def corrected(
@@ -14,14 +28,15 @@ def corrected(
     if corrections.is_empty():
         return labels
     assigned = pl.col("cluster").is_not_null()
-    given = corrections.join(owner_table(owners), "cluster", "left").with_columns(
+    distinct = corrections.select(WORDING, "cluster").unique("explanation", keep="last")
+    given = distinct.join(owner_table(owners), "cluster", "left").with_columns(
         confidence=pl.when(assigned).then(1.0),
         runner_up=pl.lit(None, pl.String),
         second_category=pl.lit(None, pl.String),
         unassigned_reason=pl.when(~assigned).then(pl.lit("fits_nothing")),
         is_set=True,
     )
-    found = fields.select("explanation").join(given, "explanation", "left", maintain_order="left")
+    found = fields.select(WORDING).join(given, "explanation", "left", maintain_order="left")
     is_set = found["is_set"].fill_null(False) & fields["left_out"].is_null()
     changed = found.drop("explanation", "is_set")
     return labels.with_columns(column.zip_with(is_set, labels[column.name]) for column in changed)

@@ -49,6 +49,17 @@ def student_labels(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
     return classify(points_in(space, rows, predicted, classifier.encoder), classifier)
 
 
+def recalled_embeddings(rows: pl.DataFrame, classifier: Classifier) -> Floats:
+    """For stored rows. One that brings no `embedding` was labelled by the student, if any."""
+    student = classifier.space.student
+    if not np.isfinite(student.least_confidence):
+        return _embeddings(rows, classifier.encoder)
+    embeddings = student.predict(stems(rows["evidence"]), len(rows))
+    if (known := known_embeddings(rows).is_not_null()).any():
+        embeddings[known.to_numpy()] = _embeddings(rows.filter(known), classifier.encoder)
+    return embeddings
+
+
 def as_bytes(embeddings: Floats) -> pl.Series:
     """Unlike an array column, this takes no room where it is null."""
     return pl.Series([embedding.tobytes() for embedding in embeddings], dtype=pl.Binary)

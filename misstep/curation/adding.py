@@ -1,0 +1,62 @@
+"""Add a category that a person defines, or shows by examples."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from misstep.curation.changes import next_version
+from misstep.curation.relabelling import following, relabelled
+from misstep.curation.stored_points import sample_points
+from misstep.curation.teaching import corrections_for, count_followers, keep_taught
+from misstep.schema.errors import MisstepError
+from misstep.schema.taxonomy import Taxonomy
+from misstep.store.folder import load_classifier, load_corrections
+from misstep.taxonomy import editing
+from misstep.taxonomy.categories import EXAMPLES
+from misstep.taxonomy.codebooks.reading import Entry
+from misstep.taxonomy.codebooks.seeding import added_draft, seeds_of
+from misstep.taxonomy.drafts import give_identity
+from misstep.taxonomy.points import text_rows
+
+LEAST_EXAMPLES = 3  # where there is no definition
+
+
+def entry_for(
+    name: str, examples: Sequence[str], definition: str | None, family: str | None
+) -> Entry:
+    texts = text_rows(filter(None, map(str.strip, examples)))["explanation"].to_list()
+    if definition is None and len(texts) < LEAST_EXAMPLES:
+        raise MisstepError(
+            f"A new category takes a --definition, or at least {LEAST_EXAMPLES} different "
+            f"examples. It has {len(texts)}."
+        )
+    return Entry(
+        id="draft",
+        name=editing.checked_name(name),
+        definition="" if definition is None else editing.one_line(definition, "definition"),
+        examples=texts,
+    ).model_copy(update={"family": None if family is None else editing.family_named(family)})
+
+
+def added(folder: Path, before: Taxonomy, entry: Entry, question: str | None) -> Taxonomy:
+    """The next version. The category starts as one in a codebook does, and keeps its examples."""
+    after, old = before.model_copy(deep=True), load_classifier(folder, before)
+    points = sample_points(folder, before, old)
+    (seed,) = seeds_of([entry], points, old.space, old.encoder)
+    editing.rename(after, category := seed.category, entry.name)
+    editing.redefine(category, None, question)
+    give_identity(category, after.every_category)
+    draft = added_draft(seed, points, old)
+    category.examples = category.examples or entry.examples[:EXAMPLES]
+    after.family(draft.family).categories.append(category)
+
+    new, given = old.extended(draft.centroids, draft.owners), pl.Series(entry.examples, dtype=str)
+    pins = corrections_for(
+        given.to_frame("explanation").with_columns(category=pl.lit(category.id)), new
+    )
+    new = keep_taught(folder, after, new, load_corrections(folder, before), pins)
+    after = relabelled(folder, after, following(folder, old, new))
+    after = next_version(folder, before, after, "add", f"Added {category.name!r}.", [category.id])
+    count_followers(folder, before, after, given)
+    return after

@@ -1,0 +1,85 @@
+"""After rows have moved, bring what describes each category up to date."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from misstep.curation.stored_points import sample_points
+from misstep.schema.arrays import Bools, Ints, group_means, unit
+from misstep.schema.taxonomy import Category, Pattern, Taxonomy
+from misstep.store.folder import every_field, every_label, load_classifier
+from misstep.store.history import moves_between
+from misstep.taxonomy.categories import EXAMPLES, PATTERN_EXAMPLES
+from misstep.taxonomy.clustering.stability import dataset_tie
+from misstep.taxonomy.naming.examples import typical
+from misstep.taxonomy.naming.keywords import KEYWORDS
+from misstep.taxonomy.points import Points
+
+SAME_ROWS = 0.8  # with a lower Jaccard overlap of old and new rows, a category is measured again
+RESAMPLES = 5
+
+
+def refresh(folder: Path, before: Taxonomy, after: Taxonomy, clustered: Collection[str]) -> None:
+    """Change `after`, whose batches are relabelled already."""
+    moves = moves_between(folder, before, after)
+    if moves["old"].equals(moves["new"]) and before.labeller == after.labeller:
+        return
+    points = sample_points(folder, after, load_classifier(folder, after))
+    labels = every_label(folder, after.batches).select("category", "cluster")
+    labels = labels.hstack(every_field(folder, after.batches).select("explanation"))
+    quoted = [text for c in after.categories for p in (c, *c.sub_flags) for text in p.examples]
+    labels = labels.filter(pl.col("explanation").is_in(quoted))
+    for category in after.categories:
+        _replace_examples(category, "category", EXAMPLES, labels, points)
+        for pattern in category.sub_flags:
+            _replace_examples(pattern, "cluster", PATTERN_EXAMPLES, labels, points)
+        old, new = (moves[side].eq_missing(category.id) for side in ("old", "new"))
+        if (old & new).sum() < SAME_ROWS * (old | new).sum():
+            after.precision = category.precision = None
+            if category.id not in clustered:
+                _measure_again(category, points)
+
+
+def _replace_examples(
+    group: Category | Pattern, column: str, count: int, labels: pl.DataFrame, points: Points
+) -> None:
+    """Typical rows take the place of examples that have left the group."""
+    gone = set(labels["explanation"]) - set(labels.filter(**{column: group.id})["explanation"])
+    kept = [text for text in group.examples if text not in gone]
+    if len(kept) < count and len(own := points.take(_inside(points, column, group.id))):
+        kept = list(dict.fromkeys([*kept, *typical(own, 2 * count)]))[:count]
+    group.examples = kept
+
+
+def _measure_again(category: Category, points: Points) -> None:
+    if not (inside := _inside(points, "category", category.id)).any():
+        return
+    category.stability = _stability(points, inside)
+    category.dataset_tie = dataset_tie(points.rows["dataset"], inside)
+    texts = points.rows["evidence"].str.to_lowercase()
+    offered = [word for group in (category, *category.sub_flags) for word in group.keywords]
+    found = {word: texts.str.contains(word, literal=True).to_numpy() for word in offered}
+    telling = [word for word, has in found.items() if has[inside].mean() >= has.mean() > 0]
+    category.keywords = telling[:KEYWORDS]
+
+
+def _stability(points: Points, inside: Bools) -> float:
+    """How well centroids learnt from half of the rows pick out a category's rows in the rest.
+
+    Clustering resamples would not find again what a person put together.
+    """
+    clusters: Ints = points.rows["cluster"].fill_null("").rank("dense").to_numpy().astype(int) - 1
+    rng, shared, either = np.random.default_rng(0), 0, 0
+    for _ in range(RESAMPLES):
+        seen = rng.permutation(len(points)) % 2 == 0
+        centroids = unit(group_means(points.features[seen], clusters[seen]))
+        drawn = np.isin((points.features[~seen] @ centroids.T).argmax(axis=1), clusters[inside])
+        shared += int((drawn & inside[~seen]).sum())
+        either += int((drawn | inside[~seen]).sum())
+    return round(shared / max(either, 1), 2)
+
+
+def _inside(points: Points, column: str, id_: str) -> Bools:
+    return points.rows[column].eq_missing(id_).to_numpy()
