@@ -110,14 +110,19 @@ def test_each_row_is_its_own_first_neighbour_despite_ties(platform, monkeypatch)
     assert np.allclose(distances, 1 - np.einsum("ij,ikj->ik", vectors, vectors[found]), atol=1e-5)
 
 
-def test_importing_bertopic_mutes_no_warning():
-    code = (
-        "import warnings, numpy, polars; from misstep.taxonomy.naming.keywords import topic_words\n"
-        "rows = polars.DataFrame({'evidence': ['bad sum'] * 2 + ['made up'] * 2, 'step': ''})\n"
-        "print(*topic_words(rows, numpy.array([0, 0, 1, 1]))[0][0]); warnings.warn('heard')"
-    )
+def test_keywords_load_no_torch_mute_no_warning_and_leave_bertopic_whole():
+    code = """
+import sys, warnings, numpy, polars
+from misstep.taxonomy.naming.keywords import topic_words
+rows = polars.DataFrame({'evidence': ['bad sum'] * 2 + ['made up'] * 2, 'step': ''})
+print(*topic_words(rows, numpy.array([0, 0, 1, 1]))[0][0], 'torch' in sys.modules)
+warnings.warn('heard')
+from bertopic.backend import OpenAIBackend
+from bertopic.representation import TextGeneration
+print(OpenAIBackend.__name__, TextGeneration.__name__)
+"""
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert ran.stdout == "bad sum\n"
+    assert ran.stdout == "bad sum False\nOpenAIBackend TextGeneration\n"
     assert "UserWarning: heard" in ran.stderr
 
 

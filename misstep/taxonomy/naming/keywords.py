@@ -1,7 +1,5 @@
 """The phrases that set one group of explanations apart from the others."""
 
-import warnings
-
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
@@ -9,6 +7,7 @@ from scipy.sparse import csr_matrix
 from misstep.embeddings.lexicon import QUOTED, echoed_terms
 from misstep.embeddings.terms import UNSPACED, stems
 from misstep.schema.arrays import Floats, Ints
+from misstep.taxonomy.naming.light_bertopic import class_tfidf_type
 
 LONGEST, LONGEST_UNSPACED = 3, 4  # words; characters
 PARTICLES = list("的了是在这个一和与就都也所以のはをにがでと")
@@ -102,16 +101,13 @@ def topic_words(rows: pl.DataFrame, *groupings: Ints) -> list[list[Keywords]]:
 def _best_phrases(
     has: csr_matrix, groups: Ints, vocabulary: list[str], worth: Floats
 ) -> list[Keywords]:
-    with warnings.catch_warnings():  # BERTopic's import would mute the whole process's warnings
-        from bertopic.vectorizers import ClassTfidfTransformer
-
     if len(vocabulary) < 2:  # BERTopic fails on a single one
         return [{} for _ in range(groups.max() + 1)]
     members = groups + 1 == np.arange(groups.max() + 2)[:, None]  # the rows of no group come first
     counts = csr_matrix(members, dtype=float) @ has
     sizes, totals = members.sum(axis=1), np.asarray(counts.sum(axis=0))[0]
     # A phrase of one row in the group is an accident.
-    scores = ClassTfidfTransformer().fit_transform(counts.copy()).multiply(counts > 1).tocsr()
+    scores = class_tfidf_type()().fit_transform(counts.copy()).multiply(counts > 1).tocsr()
     found = []
     for number in range(1, len(members)):
         own, inside = scores[number].toarray()[0] * worth, counts[number].toarray()[0]
