@@ -51,7 +51,9 @@ def cluster_maps(study: Study, points: pl.DataFrame, hover: bool) -> dict[str, F
     slack = MARGIN * np.maximum(np.ptp(places, axis=0), 1e-3)
     low, high = places.min(axis=0) - slack, places.max(axis=0) + slack
     across, down = (
-        axis(visible=False, fixedrange=False, range=ends) for ends in np.c_[low, high].tolist()
+        # With a constant `uirevision`, Plotly keeps the reader's zoom when the map is redrawn.
+        axis(visible=False, fixedrange=False, range=ends, uirevision="map")
+        for ends in np.c_[low, high].tolist()
     )
     names = _names(study, points, (places - low) / (high - low) * SIZE)
     others = {"family": "family", **study.groupings}

@@ -30,26 +30,40 @@ def sampled_rows(study: Study) -> pl.DataFrame:
     keys = keys.with_columns(lot=pl.struct("lot", copy=pl.int_range(pl.len()).over("lot")).hash())
     later = pl.int_range(pl.len()).over("category") >= FIRST_OF_EACH
     chosen = keys.sort("lot").sort(later, maintain_order=True).head(MOST_ROWS)
-    rows = study.rows[chosen["row"] - 1].with_columns(
+    rows = rows_numbered(study, chosen["row"])
+    sizes = rows.with_columns(OWN_EVIDENCE).select(pl.col(*LONGEST).str.len_bytes())
+    return rows.filter(sizes.sum_horizontal().cum_sum() <= MOST_TEXT_BYTES)
+
+
+def rows_numbered(study: Study, numbers: pl.Series) -> pl.DataFrame:
+    """Those rows, with long texts cut."""
+    return study.rows[numbers - 1].with_columns(
         pl.when(pl.col(name).str.len_chars() > most)
         .then(pl.col(name).str.head(most) + "…")
         .otherwise(name)
         .alias(name)
         for name, most in LONGEST.items()
     )
-    sizes = rows.with_columns(OWN_EVIDENCE).select(pl.col(*LONGEST).str.len_bytes())
-    return rows.filter(sizes.sum_horizontal().cum_sum() <= MOST_TEXT_BYTES)
 
 
-def packed_rows(study: Study, rows: pl.DataFrame, room: int) -> tuple[str, int]:
-    """The rows' columns as packed JSON, and how many rows fitted in `room` bytes."""
-    columns = rows.with_columns(OWN_EVIDENCE).select(
+def page_columns(study: Study, rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(OWN_EVIDENCE).select(
         *("row", *LONGEST, "step_number", "family", "category", "second_category", "pattern"),
         *("runner_up", "unassigned_reason", "batch", *study.groupings.values()),
         pl.col("confidence").round(2),
     )
+
+
+def columns_json(columns: pl.DataFrame) -> bytes:
+    """An object with one array for each column."""
+    return columns.select(pl.all().implode()).write_ndjson().encode()
+
+
+def packed_rows(study: Study, rows: pl.DataFrame, room: int) -> tuple[str, int]:
+    """The rows' columns as packed JSON, and how many rows fitted in `room` bytes."""
+    columns = page_columns(study, rows)
     while True:
-        payload = packed(columns.select(pl.all().implode()).write_ndjson().encode())
+        payload = packed(columns_json(columns))
         if len(payload) <= room:
             return payload, len(columns)
         columns = columns.head(int(0.97 * len(columns) * room / len(payload)))

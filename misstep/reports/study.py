@@ -34,6 +34,11 @@ class Study:
         return {id_: category.name for id_, category in self.categories.items()}
 
     @property
+    def listable(self) -> int:
+        """How many rows the page could list: all but the faithful steps."""
+        return len(self.rows) - int(self.rows["faithful"].sum())
+
+    @property
     def families_fit(self) -> bool:
         """False where most categories suit neither family, as faults of prose style do."""
         present = [self.categories[id_] for id_ in self.assigned["category"].unique()]

@@ -18,10 +18,14 @@ class Arrival:
     new: list[str]  # the categories that it brought, or that no earlier batch has a row of
 
 
+def present_batches(study: Study) -> list[Batch]:
+    present = set(study.rows["batch"].unique())
+    return [batch for batch in study.taxonomy.batches if batch.id in present]
+
+
 def timeline(study: Study) -> tuple[list[Arrival], dict[str, pl.DataFrame]]:
     """Nothing, unless the rows come from two of the taxonomy's batches or more."""
-    present = set(study.rows["batch"].unique())
-    batches = [batch for batch in study.taxonomy.batches if batch.id in present]
+    batches = present_batches(study)
     if len(batches) < 2:
         return [], {}
     tally = counts.tally(diagnosed(study.rows), ["batch", *STRATA])

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 import pytest
+from plotly.offline import get_plotlyjs
 from pages import all_that_is_in
 from plotly.graph_objects import Figure
 from polars.testing import assert_frame_equal
@@ -154,8 +155,8 @@ def test_the_same_rows_give_the_same_page():
     assert report_of(rich_rows()).html() == report_of(rich_rows()).html()
 
 
-def test_plotlys_code_is_bracketed_to_be_parsed_once():
-    assert ": this, (() => {" in report_of(labelled(["a"])).html()
+def test_the_page_carries_plotlys_bundle_unchanged():
+    assert get_plotlyjs() in report_of(labelled(["a"])).html()
 
 
 def test_a_category_keeps_its_colour_whatever_its_rank():

@@ -495,8 +495,8 @@ def test_the_csv_has_names_beside_ids(show):
     rows = labelled(["a", "b"], second_category=["b", None], category_name=["mine", "too"])
     first, last = downloaded(show(report_of(rows, by=["category_name"])))
     cells = list(first.items())
-    assert cells[list(first).index("category") :][:6] == [
-        *(("category", "a"), ("category_name", "A")),
+    assert cells[list(first).index("category") :][:8] == [
+        *(("category", "a"), ("category_name", "A"), ("is_right", ""), ("right_category", "")),
         *(("second_category", "b"), ("second_category_name", "B")),
         *(("pattern", "a_0"), ("pattern_name", "variant 0")),
     ]

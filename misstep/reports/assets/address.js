@@ -9,6 +9,7 @@ function addressParts() {
 function writeAddress() {
   const query = new URLSearchParams(filters);
   if (searchText()) query.set("search", searchText());
+  if ($("#order")?.value) query.set("order", $("#order").value);
   if (lassoed) query.set("picked", [...lassoed].map((place) => rows.row[place]).join("."));
   for (const menu of $$("select[data-chart]")) {
     if (menu.selectedIndex) query.set(menu.dataset.chart, menu.value);
@@ -26,10 +27,10 @@ function readAddress() {
     showChosen(menu);
   }
   if (!$("#rows")) return;
-  const picked = query.has("picked") && new Set(query.get("picked").split(".").map(Number));
+  $("#order").value = query.get("order") === "doubt" ? "doubt" : "";
   select(
-    Object.fromEntries([...query].filter(([column]) => Object.hasOwn(TITLES, column))),
-    picked ? everyRow.filter((place) => picked.has(rows.row[place])) : null,
+    Object.fromEntries([...query].filter(([column]) => Object.hasOwn(titles(), column))),
+    query.has("picked") ? placesOf(query.get("picked").split(".").map(Number)) : null,
     query.get("search") ?? "",
   );
 }

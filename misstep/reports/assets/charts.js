@@ -91,7 +91,6 @@ addEventListener("resize", () => {
   clearTimeout(resizing);
   resizing = setTimeout(watchCharts, 100);
 });
-watchCharts();
 addEventListener("beforeprint", () => $$(".chart").forEach((chart) => draw(chart, PAPER_WIDTH)));
 addEventListener("afterprint", () => {
   drawnWidths.clear();
@@ -105,9 +104,8 @@ function showChosen(menu) {
   drawInTurn(chart);
 }
 
-for (const menu of $$("select[data-chart]")) {
-  menu.onchange = () => {
-    showChosen(menu);
-    writeAddress();
-  };
-}
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("select[data-chart]")) return;
+  showChosen(target);
+  writeAddress();
+});

@@ -12,7 +12,10 @@ function csvCell(value) {
 
 // The columns of ids, and whose names they take.
 const NAMED = { category: "category", second_category: "category", runner_up: "category", pattern: "pattern" };
-const isOurs = (name) => Object.hasOwn(rows, name) || Object.hasOwn(NAMED, name.replace(/_name$/, ""));
+// Empty, for a person to fill in and give to `misstep edit DIR correct`.
+const TO_FILL = ["is_right", "right_category"];
+const isOurs = (name) =>
+  Object.hasOwn(rows, name) || Object.hasOwn(NAMED, name.replace(/_name$/, "")) || TO_FILL.includes(name);
 
 function headerOf(column) {
   const name = groupings[column];
@@ -20,13 +23,15 @@ function headerOf(column) {
 }
 
 function download() {
-  const columns = Object.keys(rows).filter((column) =>
-    column !== "position" && rows[column].some((value) => value !== null));
+  const isWritten = (column) => column === "category" || rows[column].some((value) => value !== null);
+  const columns = Object.keys(rows).filter((column) => column !== "position" && isWritten(column));
+  const toFill = (column) => (column === "category" ? TO_FILL : []);
   const lines = [
-    columns.flatMap((column) => (column in NAMED ? [column, `${column}_name`] : [headerOf(column)])),
+    columns.flatMap((column) =>
+      (column in NAMED ? [column, `${column}_name`, ...toFill(column)] : [headerOf(column)])),
     ...matches.map((place) => columns.flatMap((column) => {
       const value = rows[column][place];
-      return column in NAMED ? [value, nameOf(NAMED[column], value)] : [value];
+      return column in NAMED ? [value, nameOf(NAMED[column], value), ...toFill(column).map(() => null)] : [value];
     })),
   ].map((cells) => `${cells.map(csvCell).join(",")}\r\n`);
   // The byte order mark makes Excel read it as UTF-8.

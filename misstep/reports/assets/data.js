@@ -2,10 +2,24 @@
 const $ = (selector) => document.querySelector(selector);
 const $$ = (selector) => [...document.querySelectorAll(selector)];
 
-const { figures, names, colours, groupings, standIns, lastStep, isSample } = await unpack("#packed-data");
-const rows = await unpack("#packed-rows"); // one array for each column
-rows.position = rows.step_number.map((step) => (step === null ? null : String(Math.min(step, lastStep))));
-rows.evidence = rows.evidence.map((text, place) => (text === "" ? rows.explanation[place] : text));
+// `misstep review` replaces these after an edit, so they are no constants.
+let { figures, names, colours, groupings, standIns, lastStep, isSample } = await unpack("#packed-data");
+const rows = {}; // one array for each column. A row's index in them is its "place".
+let everyRow; // the places, in the input's order
+let searchable; // the rows' texts in lower case, made at the first search
+setColumns(await unpack("#packed-rows"));
+
+function setColumns(columns) {
+  Object.assign(rows, columns);
+  if (columns.row) everyRow = rows.row.map((_, place) => place).sort((a, b) => rows.row[a] - rows.row[b]);
+  if (columns.step_number) {
+    rows.position = rows.step_number.map((step) => (step === null ? null : String(Math.min(step, lastStep))));
+  }
+  if (columns.evidence) {
+    rows.evidence = rows.evidence.map((text, place) => (text === "" ? rows.explanation[place] : text));
+    searchable = null;
+  }
+}
 
 const nameOf = (column, value) =>
   Object.hasOwn(names[column] ?? {}, value) ? names[column][value] : value;

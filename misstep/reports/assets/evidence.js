@@ -29,6 +29,8 @@ function markMatches(row, words) {
   return row;
 }
 
-for (const quote of $$("[data-evidence]")) {
-  quote.replaceChildren(...marked(quote.textContent, quote.dataset.evidence));
+function markExamples() {
+  for (const quote of $$("[data-evidence]")) {
+    quote.replaceChildren(...marked(quote.textContent, quote.dataset.evidence));
+  }
 }

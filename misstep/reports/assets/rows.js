@@ -1,18 +1,19 @@
 // The selection, and its list. Users' text reaches the page only as text nodes, never as markup.
 const PAGE_ROWS = 25;
 const SHORT = 300; // characters; a longer explanation is folded away beneath its evidence
-const TITLES = {
+const titles = () => ({
   category: "Category", pattern: "Pattern", family: "Family", ...groupings,
   batch: "Batch", position: "Step", unassigned_reason: "No category because",
   second_category: "Second fault",
-};
+});
 const LABELS = ["family", "category", "pattern", "unassigned_reason"]; // each may rule out another
 
-const everyRow = rows.row.map((_, place) => place).sort((a, b) => rows.row[a] - rows.row[b]);
 let filters = {}; // column: value
-let lassoed = null; // the places of the rows picked on the map
+let lassoed = null; // the places of rows that were picked, as on the map
+let pickedAs = "picked on the map";
 let matches = everyRow;
-let searchable; // the rows in lower case, made at the first search
+// `misstep review` sets these, to add its controls to each listed row and to each new list.
+const hooks = { row() {}, listed() {} };
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -26,10 +27,19 @@ const searchWords = () => searchText().toLowerCase().split(/\s+/).filter(Boolean
 const has = (place, column, value) => (rows[column][place] ?? standIns.noCategory) === value;
 const isFiltered = () => Boolean(lassoed || searchText() || Object.keys(filters).length);
 
-function describe(place, longest) {
-  const category = rows.category[place];
+function placesOf(numbers) {
+  const wanted = new Set(numbers);
+  return everyRow.filter((place) => wanted.has(rows.row[place]));
+}
+
+function swatchOf(category) {
   const swatch = element("span", "swatch");
   swatch.style.background = colours[category ?? standIns.noCategory];
+  return swatch;
+}
+
+function describe(place, longest) {
+  const category = rows.category[place];
   const details = [
     nameOf("unassigned_reason", rows.unassigned_reason[place]),
     ...Object.keys(groupings).map((column) => rows[column][place]).filter((v) => v !== standIns.notGiven),
@@ -40,7 +50,7 @@ function describe(place, longest) {
   const aside = element("span", "aside", ...details.filter(Boolean).flatMap((part) => [" · ", part]).slice(1));
   const second = rows.second_category[place];
   const also = second && element("span", "aside second", `Also: ${nameOf("category", second)}`);
-  return [element("div", "", swatch, name, also, aside), quoted(place, longest)];
+  return [element("div", "", swatchOf(category), name, also, aside), quoted(place, longest)];
 }
 
 // With a `longest`, there is room for the evidence alone.
@@ -54,13 +64,15 @@ function quoted(place, longest) {
   return element("div", "", element("p", "", evidence), folded);
 }
 
-function listMore() {
+function listMore(more = PAGE_ROWS) {
   const listed = $("#list").children.length;
-  $("#list").append(...matches.slice(listed, listed + PAGE_ROWS).map((place) => {
+  $("#list").append(...matches.slice(listed, listed + more).map((place) => {
     const step = rows.step[place] && element("p", "step", element("b", "", "The step "), rows.step[place]);
-    return markMatches(element("li", "row", ...describe(place), step), searchWords());
+    const row = markMatches(element("li", "row", ...describe(place), step), searchWords());
+    hooks.row(row, place);
+    return row;
   }));
-  $("#more").hidden = listed + PAGE_ROWS >= matches.length;
+  $("#more").hidden = listed + more >= matches.length;
 }
 
 function findMatches() {
@@ -70,35 +82,43 @@ function findMatches() {
       [rows.explanation[place], rows.evidence[place], rows.step[place], rows.id[place]].join("\n").toLowerCase());
   }
   const wanted = Object.entries(filters);
-  return everyRow.filter((place) =>
+  const found = everyRow.filter((place) =>
     (!lassoed || lassoed.has(place))
     && wanted.every(([column, value]) => has(place, column, value))
     && words.every((word) => searchable[place].includes(word)));
+  const confidence = (place) => rows.confidence[place] ?? 2; // rows with no category go last
+  return $("#order").value ? found.sort((a, b) => confidence(a) - confidence(b)) : found;
 }
 
 function refresh() {
+  listMatches();
+  highlightMap();
+}
+
+function listMatches(length = PAGE_ROWS) {
   matches = findMatches();
   const chosen = [
     ...Object.entries(filters).map(([column, value]) => nameOf(column, value)),
     searchText() && `“${searchText()}”`,
-    lassoed && "picked on the map",
+    lassoed && pickedAs,
   ].filter(Boolean);
   const summary = [counted(matches.length) + (isSample ? " of the sample" : ""), ...chosen].join(" · ");
   $("#count").textContent = $("#selection span").textContent = summary;
   $("#selection").hidden = !isFiltered();
   for (const select of $$("#filters select")) select.value = filters[select.name] ?? "";
   $("#list").replaceChildren();
-  listMore();
+  listMore(length);
   $("#picked")?.replaceChildren(
     element("p", "note", isFiltered() ? summary : "Nothing is selected. Some of the rows:"),
     element("ol", "", ...matches.slice(0, PAGE_ROWS).map((place) =>
       markMatches(element("li", "row", ...describe(place, 300)), searchWords()))),
   );
-  highlightMap();
   writeAddress();
+  hooks.listed();
 }
 
-function select(wanted, places = null, search = $("#search")?.value) {
+function select(wanted, places = null, search = $("#search")?.value, how = "picked on the map") {
+  pickedAs = how;
   filters = { ...wanted };
   if (filters.category === standIns.fitsNothing) {
     delete filters.category;
@@ -122,7 +142,7 @@ function addFilter(column) {
   const present = new Set(rows[column].map((value) => value ?? standIns.noCategory));
   const values = column in names ? Object.keys(names[column]) : [...present].sort();
   const offered = [...values, ...(column === "category" ? [standIns.noCategory] : [])]
-    .filter((value) => present.has(value));
+    .filter((value) => present.has(value) || filters[column] === value);
   if (offered.length < (column === "unassigned_reason" ? 1 : 2)) return;
   const options = offered.map((value) => new Option(nameOf(column, value), value));
   const menu = Object.assign(element("select", "", new Option("All", ""), ...options), { name: column });
@@ -133,32 +153,41 @@ function addFilter(column) {
     if (menu.value && LABELS.includes(column)) dropRuledOut(column);
     refresh();
   };
-  $("#filters").append(element("label", "", element("span", "sentence", TITLES[column]), menu));
+  $("#filters").append(element("label", "", element("span", "sentence", titles()[column]), menu));
 }
 
-for (const link of $$('a[href^="#category-"]')) {
-  link.onclick = () => { document.getElementById(link.getAttribute("href").slice(1)).open = true; };
-}
-if ($("#rows")) {
+function buildFilters() {
+  for (const label of $$("#filters label:not(.search)")) label.remove();
   ["category", "family", ...Object.keys(groupings), "batch", "position", "unassigned_reason"].forEach(addFilter);
+}
+
+// Clicks are caught on the document, so that they also work in sections that are replaced.
+function onClick(selector, act) {
+  document.addEventListener("click", ({ target }) => {
+    const clicked = target.closest(selector);
+    if (clicked) act(clicked);
+  });
+}
+
+onClick('a[href^="#category-"]', (link) => {
+  document.getElementById(link.getAttribute("href").slice(1)).open = true;
+});
+if ($("#rows")) {
   let origin; // where the keyboard goes back to when the bar of the selection closes
-  for (const button of $$("[data-category], [data-second_category], [data-batch], [data-unassigned_reason]")) {
-    button.onclick = () => {
-      origin = button;
-      select(button.dataset);
-      $("#selection a").focus(); // the keyboard is then one key from the rows
-    };
-  }
+  onClick("[data-category], [data-second_category], [data-batch], [data-unassigned_reason]", (button) => {
+    origin = button;
+    select(button.dataset);
+    $("#selection a").focus(); // the keyboard is then one key from the rows
+  });
   const clear = () => {
     if ($("#selection").contains(document.activeElement)) origin?.focus({ preventScroll: true });
     origin = null;
     select({}, null, "");
   };
-  for (const button of $$("[data-clear]")) button.onclick = clear;
+  onClick("[data-clear]", clear);
   $("#selection").onkeydown = ({ key }) => { if (key === "Escape") clear(); };
   $("#search")?.addEventListener("input", refresh);
-  $("#more").onclick = listMore;
+  $("#order").onchange = refresh;
+  $("#more").onclick = () => listMore();
   $("#download").onclick = download;
 }
-followAddress();
-document.body.dataset.ready = "true";
