@@ -1,5 +1,6 @@
 """`ingest` as a flow, for one batch or for all that is new in an inbox."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from prefect import get_run_logger
 from misstep.curation.ingested import Ingested
 from misstep.flows.declaring import Paths, flow_of, job_flow
 from misstep.flows.inbox.passes import InboxOptions, Outcome, Rejected, Unsettled, take_inbox
-from misstep.flows.publishing import publish_batch, publish_rejection
+from misstep.flows.publishing import publish_batch, publish_rejection, shareable_result
 from misstep.flows.runner import resuming
 from misstep.jobs.ingest import ingest
 from misstep.schema.errors import MisstepError
@@ -51,9 +52,11 @@ def _report(into: Path, name: str, outcome: Outcome) -> None:
             publish_rejection(into, name, reason)
         case Ingested(batch=batch, rows=rows, status=status):
             log.info("%s: batch %s (%d rows) %s.", name, batch, rows, STATUSES[status])
+            # The run's log goes to the server. Notes that may quote rows stay on the console.
+            shared = shareable_result(outcome)
             for note in outcome.notes:
-                log.warning("%s", note)
-            for category in outcome.new_categories:
+                (log if shared.notes else logging.getLogger(__name__)).warning("%s", note)
+            for category in shared.new_categories:
                 log.info("New category: %s", category.name)
             publish_batch(outcome)
         case _:

@@ -1,25 +1,30 @@
 """What Prefect is told about a batch: artifacts for people, and events for automations."""
 
 import re
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from prefect.artifacts import create_table_artifact
 from prefect.events import emit_event
 
 from misstep.curation.ingested import Ingested
+from misstep.reports.redaction import shareable, shown_ids
 from misstep.schema.taxonomy import Taxonomy
 
 
 def name_for(folder: Path) -> str:
-    """Fit for an artifact's key, and different for two folders of one name."""
+    """A name that is valid as an artifact key, and unique to the folder's path."""
     path = folder.resolve()
     words = re.findall(r"[a-z0-9]+", path.name.lower())
     return "-".join([*words, sha256(bytes(path)).hexdigest()[:6]])
 
 
 def publish_batch(result: Ingested) -> None:
+    """Under `--no-texts`, categories get the same stand-in ids and names as in the report."""
+    result = shareable_result(result)
     if result.status != "added" or not (taxonomy := result.taxonomy):
         return
     folder, about = result.folder, {"batch": result.batch, "version": taxonomy.version}
@@ -41,6 +46,26 @@ def publish_batch(result: Ingested) -> None:
         _table("drift", folder, rows, f"Batch {result.batch}. {summary}")
     summary = f"Version {taxonomy.version}, over {taxonomy.rows:,} rows."
     _table("distribution", folder, _distribution(taxonomy), summary)
+
+
+def shareable_result(result: Ingested) -> Ingested:
+    """The result without any words of the rows, if its folder is set to `--no-texts`."""
+    if not result.taxonomy or result.taxonomy.made.settings.report.texts:
+        return result
+    ids, taxonomy = shown_ids(result.taxonomy), shareable(result.taxonomy)
+    shown = {category.id: category for category in taxonomy.every_category}
+    drift = result.drift and replace(
+        result.drift,
+        categories=result.drift.categories.with_columns(pl.col("category").replace(ids)),
+    )
+    return replace(
+        result,
+        taxonomy=taxonomy,
+        notes=(),
+        drift=drift,
+        new_categories=tuple(shown[ids[category.id]] for category in result.new_categories),
+        pending=tuple(shown[ids[category.id]] for category in result.pending),
+    )
 
 
 def publish_rejection(folder: Path, file: str, reason: str) -> None:

@@ -5,6 +5,7 @@ import shutil
 import signal
 import sys
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 
 import polars as pl
 import psutil
@@ -17,7 +18,7 @@ from misstep.flows import InboxOptions, inbox_flow, ingest_flow
 from misstep.flows.inbox.files import read_ledger
 from misstep.flows.publishing import name_for, publish_batch
 from misstep.flows.server import own_server
-from misstep.store.folder import open_taxonomy
+from misstep.store.folder import commit, open_taxonomy
 
 UI = r"UI: (http://127\.0\.0\.1:\d+)"
 
@@ -156,6 +157,30 @@ def test_new_categories_are_events(prefect_client, prefect_url, example_result, 
     for name, category in (("category.added", added), ("category.proposed", proposed)):
         (event,) = eventually(lambda name=name: events(prefect_url, tmp_path, name))
         assert (event["id"], event["name"]) == (category.id, category.name)
+
+
+def test_no_texts_hides_quoted_names_from_the_server(
+    prefect_client, prefect_url, folder, example_result, tmp_path
+):
+    taxonomy = open_taxonomy(folder)
+    risen = taxonomy.categories[0]
+    risen.reword(True, id=risen.id, name="Zorblat quenched")
+    risen.named_by = "phrases"
+    taxonomy.made.settings.report.texts = False
+    commit(folder, taxonomy)
+    rows = example_result.labels.filter(category=risen.id).select("explanation", "dataset")
+    pl.concat([rows] * 3).write_ndjson(tmp_path / "skewed.jsonl")
+    result = ingest_flow(tmp_path / "skewed.jsonl", folder)
+    with pytest.warns(FutureWarning, match="Artifact creation outside"):
+        publish_batch(replace(result, new_categories=(risen,), drift=None))
+
+    (drift,) = eventually(lambda: events(prefect_url, folder, "drift.detected"))
+    (added,) = eventually(lambda: events(prefect_url, folder, "category.added"))
+    artifacts = [a for a in read(prefect_url, "artifacts") if name_for(folder) in a["key"]]
+    assert len(artifacts) == 3
+    assert not re.search(rf"Zorblat|\b{risen.id}\b", json.dumps([drift, added, artifacts]))
+    assert added["id"] == f"category_{risen.colour + 1}"
+    assert [c["category"] for c in drift["changes"] if c["change"] == "rose"] == [added["id"]]
 
 
 def test_a_damaged_folder_fails_the_run_and_blames_no_file(
