@@ -108,6 +108,34 @@ def test_inspect(tmp_path):
     )
 
 
+@pytest.mark.parametrize("finished", [True, False])
+@pytest.mark.parametrize(
+    ("metric", "partial", "options", "passed"),
+    [
+        ("accuracy", 0.75, {}, [True, False, False]),
+        ("accuracy", 0.75, {"pass_at_least": 0.7}, [True, True, False]),
+        ("accuracy", 7, {}, [None] * 3),
+        ("mean", 0.75, {}, [None] * 3),
+    ],
+)
+def test_inspects_accuracy_passes_at_one(tmp_path, finished, metric, partial, options, passed):
+    scorer = {"name": "judge", "metrics": [{"name": f"inspect_ai/{metric}"}]}
+    summary = {"name": "judge", "scorer": "judge", "metrics": {metric: {"value": 0.6}}}
+    log = {
+        "status": "success" if finished else "started",
+        "eval": {"task": "t", "model": "m", "scorers": [] if finished else [scorer]},
+        "results": {"scores": [summary]} if finished else None,
+        "samples": [
+            {"id": n, "scores": {"judge": {"value": value, "explanation": "The sum is off."}}}
+            for n, value in enumerate([1, partial, 0])
+        ],
+    }
+    (path := tmp_path / "log.json").write_text(json.dumps(log))
+    corpus = read_corpus(path, Columns(**options))
+    assert corpus.fields["faithful"].to_list() == passed
+    assert bool(corpus.unused_scores) == (None in passed)
+
+
 def test_a_threshold_is_for_the_graders_with_no_verdict():
     def peru(**columns):
         rows = rows_of(LOGS / "inspect.eval", **columns).filter(id="pe", epoch=1)

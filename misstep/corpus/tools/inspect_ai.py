@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from misstep.corpus.paths import items_at, objects_at, value_at
-from misstep.corpus.tables import cell_text
+from misstep.corpus.tables import cell_text, listed
 from misstep.corpus.tools.answers import Answer, Verdict, number, text_at
 from misstep.corpus.vocabulary import GRADES, TRUTHS, VERDICTS, word_key
 from misstep.schema.traces import Record
@@ -14,6 +14,7 @@ from misstep.schema.traces import Record
 # A scorer that compares strings gives the model's answer as its `explanation`, alone or after this.
 BEFORE_ANSWER = ("Scoring pattern not matched in output:", "Choices were shuffled before")
 NO_SCORE = ("grader_failed", "scoring_failed", "excluded")  # among a score's `reason`s
+ACCURACY = ("accuracy", "inspect_ai/accuracy")
 MANIFESTS = ("logs.json", "eval-set.json", "listing.json")
 LOG_NAME = re.compile(r".*\.eval|\d{4}-\d\d-\d\dT.*\.json")
 
@@ -33,10 +34,7 @@ def answers(log: Record, samples: list[Record], notes: list[str]) -> Iterator[An
     if (status := text_at(log, "status")) != "success":
         notes.append(f"the run's status is {status!r:.60}, so it may lack samples.")
     scored = [list(_scores(sample)) for sample in samples]
-    # 0 and 1 are verdicts, unless their scorer gives other numbers too.
-    graded = {
-        g for scores in scored for g, value, _ in scores if _number(value) not in (None, 0, 1)
-    }
+    graded = _graded_scorers(log, [each for scores in scored for each in scores], notes)
     model, task = text_at(log, "eval.model"), text_at(log, "eval.task")
     for sample, scores in zip(samples, scored, strict=True):
         output = _words([value_at(c, "message") for c in items_at(sample, "output.choices[]")[:1]])
@@ -57,6 +55,38 @@ def answers(log: Record, samples: list[Record], notes: list[str]) -> Iterator[An
             metadata=sample.get("metadata"),
             messages=objects_at(sample, "messages[]"),
         )
+
+
+def _graded_scorers(
+    log: Record, scores: Sequence[tuple[str, object, object]], notes: list[str]
+) -> set[str]:
+    """The graders whose numbers are on a scale that the log does not explain.
+
+    0 and 1 alone mean fail and pass. Inspect's `accuracy` metric counts 1 as correct and a
+    fraction as partly correct, so a grader that it summarises passes at 1 too.
+    """
+    numbers = [(g, n) for g, value, _ in scores if (n := _number(value)) not in (None, 0, 1)]
+    graded = {grader for grader, _ in numbers}
+    off_scale = {grader for grader, n in numbers if n is not None and not 0 < n < 1}
+    if partial := (graded - off_scale) & _reported_as_accuracy(log):
+        notes.append(
+            f"Inspect reports {listed(sorted(partial), 5)} as accuracy, so only a score of 1 "
+            "passes (see --pass-at-least)."
+        )
+    return graded - partial
+
+
+def _reported_as_accuracy(log: Record) -> set[str]:
+    found = {
+        text_at(scorer, "name") or ""
+        for scorer in objects_at(log, "eval.scorers[]")  # an unfinished run has only these
+        if any(text_at(m, "name") in ACCURACY for m in objects_at(scorer, "metrics[]"))
+    }
+    for score in objects_at(log, "results.scores[]"):
+        if value_at(score, "metrics.accuracy"):
+            scorer, name = text_at(score, "scorer"), text_at(score, "name") or ""
+            found.add(name if scorer in (None, name) else f"{scorer}/{name}")
+    return found
 
 
 def _scores(sample: Record) -> Iterator[tuple[str, object, object]]:
