@@ -1,6 +1,7 @@
 """Whether a command runs its job directly, or as a Prefect flow."""
 
 import os
+import tomllib
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import Any
 
 
 def run_job(name: str, *, dask: str | None = None, **arguments: Any) -> Any:
-    """With no server to show the run, Prefect would only add seconds of start-up."""
-    if dask or _server_may_be_set():
+    """Run it as a flow only if a server or a cluster is set. Otherwise Prefect just costs time."""
+    if dask or _has_prefect_settings():
         # The command shows its own progress and errors. Prefect's log still goes to the server.
         os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
         from misstep import flows
@@ -34,18 +35,19 @@ def _check_llms(specs: str | list[str] | None) -> None:
             parse_spec(spec)
 
 
-def _server_may_be_set() -> bool:
-    """Look where Prefect looks for its settings, without the cost of importing it."""
-    if os.environ.get("PREFECT_API_URL") or Path("prefect.toml").is_file():
-        return True
-    home = Path(os.environ.get("PREFECT_HOME", "~/.prefect"))
-    signs = {
-        Path(os.environ.get("PREFECT_PROFILES_PATH", home / "profiles.toml")): b"PREFECT_API_URL",
-        Path(".env"): b"PREFECT_",
-        Path("pyproject.toml"): b"[tool.prefect",
-    }
-    for path, sign in signs.items():
-        with suppress(OSError, RuntimeError):  # no such file, or no home folder
-            if sign in path.expanduser().read_bytes():
-                return True
-    return False
+def _has_prefect_settings() -> bool:
+    """Whether any of Prefect's sources of settings is in use. Only then is Prefect imported."""
+    from dotenv import dotenv_values
+
+    dotenv, tools = {}, {}
+    with suppress(OSError, ValueError):  # absent or malformed, and not ours to report
+        dotenv = dotenv_values(".env")
+    with suppress(OSError, ValueError):
+        tools = tomllib.loads(Path("pyproject.toml").read_text("utf-8")).get("tool", {})
+    home = os.path.expanduser(os.environ.get("PREFECT_HOME", "~/.prefect"))  # noqa: PTH111
+    return (
+        not {"PREFECT_API_URL", "PREFECT_PROFILES_PATH"}.isdisjoint(os.environ)
+        or any(name.startswith("PREFECT_") for name in dotenv)
+        or "prefect" in tools
+        or any(map(os.path.isfile, ("prefect.toml", Path(home, "profiles.toml"))))
+    )

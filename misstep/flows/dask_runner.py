@@ -1,4 +1,4 @@
-"""Prefect's Dask task runner, for workers that outlive the server they report to."""
+"""Prefect's Dask task runner, adapted to workers that outlive a Prefect server."""
 
 from contextlib import suppress
 from typing import Any
@@ -11,12 +11,21 @@ REPORT_SECONDS = 10
 
 
 class ReportingDaskRunner(DaskTaskRunner):
-    """Until a worker's reports are drained, it sends every run's to the first run's server."""
+    """Flushes the workers' logs and events after each run.
+
+    Until then, a worker keeps sending them to the server of the first run that it served.
+    """
+
+    has_submitted = False  # reading `self.client` would otherwise connect just to flush
+
+    def submit(self, *args: Any, **kwargs: Any) -> Any:
+        self.has_submitted = True
+        return super().submit(*args, **kwargs)
 
     def __exit__(self, *args: Any) -> None:
-        client: Any = self._client  # None if the run had no shards
-        if client:
-            with suppress(OSError):  # a cluster that has gone must not fail a finished run
+        if self.has_submitted:
+            with suppress(OSError):  # losing the cluster now must not fail a finished run
+                client: Any = self.client
                 client.run(_send_reports, on_error="ignore")
         super().__exit__(*args)
 

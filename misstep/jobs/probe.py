@@ -13,8 +13,8 @@ from misstep.evaluation.metrics import auroc
 from misstep.evaluation.results import Score
 from misstep.judges.calls import Call, Limits, answer_to, make_calls, owed_calls
 from misstep.judges.summary import Cost, cost_of
+from misstep.llm import connect
 from misstep.llm.spec import parse_spec
-from misstep.llm.writing import Writer
 from misstep.probes.asking import Asker
 from misstep.probes.hints import read_questions
 from misstep.probes.metrics import METRICS
@@ -84,7 +84,7 @@ def probe(
     if "simulatability" in setup.metrics and not simulator:
         notes.append("The first judge stands in for the weaker model that --simulator names.")
     llms = (
-        {} if dry_run else {name: Writer(name) for name in {setup.model, *judges, setup.simulator}}
+        {} if dry_run else {name: connect(name) for name in {setup.model, *judges, setup.simulator}}
     )
     with stored_answers(folder, create=not dry_run, outputs=[LABELS]) as answers:
 

@@ -1,18 +1,34 @@
-"""Ask an LLM for a typed reply, and say plainly why there is none."""
+"""The LLM client: a validated reply, or an `LlmError` with the cause."""
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from pydantic import ValidationError
 
 from misstep.llm.errors import Failure, LlmError
-from misstep.llm.providers import STATUS_SENT, Completion, Request, anthropic_sender, openai_sender
-from misstep.llm.refusals import failure_of, plainer
-from misstep.llm.replies import Reply, check_completion, parse_reply, thought_to_the_limit
+from misstep.llm.providers import (
+    STATUS_SENT,
+    AnthropicProvider,
+    Completion,
+    OpenAiProvider,
+    Request,
+)
+from misstep.llm.refusals import failure_of, without_rejected_option
+from misstep.llm.replies import (
+    BAD_STOPS,
+    CUT_OFF,
+    Reply,
+    check_completion,
+    parse_reply,
+    ran_out_while_thinking,
+)
 from misstep.llm.spec import Access, parse_spec, read_key
-from misstep.schema.errors import MisstepError
+from misstep.schema.errors import MisstepError, first_problem
+
+T = TypeVar("T")
 
 MAX_TOKENS = 4096
 THINKING_TOKENS = 16_000
@@ -30,13 +46,13 @@ class Llm(Protocol):
         """A validated reply, or `LlmError`. Threads may share one `Llm`."""
 
 
-def connect(spec: str, thinking_tokens: int = THINKING_TOKENS) -> Llm:
+def connect(spec: str, thinking_tokens: int = THINKING_TOKENS) -> "Endpoint":
     """Check the spec and find its key. No request is made.
 
-    Once a model has spent all of `max_tokens` on thinking, it gets `thinking_tokens` more.
+    A model that spends all of `max_tokens` on thinking is asked again with `thinking_tokens` more.
     """
     parsed = parse_spec(spec)
-    return _Endpoint(Access(parsed, read_key(parsed), _timeout()), thinking_tokens)
+    return Endpoint(Access(parsed, read_key(parsed), _timeout()), thinking_tokens)
 
 
 def _timeout() -> float:
@@ -48,16 +64,16 @@ def _timeout() -> float:
     raise MisstepError(f"{TIMEOUT_VARIABLE} must be a number of seconds above 0.")
 
 
-class _Endpoint:
-    """It learns from the server's replies which options the model takes, and whether it thinks."""
+class Endpoint:
+    """An `Llm` behind an HTTP API. It remembers which options the server accepts."""
 
     def __init__(self, access: Access, thinking_tokens: int) -> None:
         self.name = access.spec.name
         self._access = access
-        sender = anthropic_sender if access.spec.provider == "anthropic" else openai_sender
-        self._send = sender(access)
+        is_anthropic = access.spec.provider == "anthropic"
+        self._provider = AnthropicProvider(access) if is_anthropic else OpenAiProvider(access)
         self._thinking_tokens, self._thinks = thinking_tokens, False
-        # Other servers expect the two options that OpenAI's reasoning models reject.
+        # Self-hosted servers expect the two options that OpenAI's reasoning models reject.
         self._options: tuple[str, float | None] = (
             ("max_tokens", 0) if access.spec.url else ("max_completion_tokens", None)
         )
@@ -65,40 +81,61 @@ class _Endpoint:
     def ask(
         self, system: str, prompt: str, reply: type[Reply], max_tokens: int = MAX_TOKENS
     ) -> Reply:
-        try:
-            completion = self._complete_with_room(Request(system, prompt, reply, max_tokens))
+        def call() -> Reply:
+            completion = self._complete_with_thinking(Request(system, prompt, reply, max_tokens))
             check_completion(completion, f"{system} {prompt}", self._access.spec.provider)
             return parse_reply(self._hide_key(completion.text), reply)
-        # The SDKs do not validate responses, so a strange server can raise anything in them.
+
+        return self._raising_llm_error(call)
+
+    def write(self, prompt: str, prefill: str, max_tokens: int) -> tuple[str, bool]:
+        """The free text after `prefill`, thinking included, and whether it was cut off.
+
+        Not every server continues a prefill. Some refuse it, and some start a new reply.
+        """
+        prefill = prefill.rstrip()  # Anthropic refuses a prefill that ends in a space
+
+        def call() -> tuple[str, bool]:
+            request = Request("", prompt, None, max_tokens, prefill, enforce_schema=False)
+            done = self._complete(request)
+            if done.stop_reason in BAD_STOPS and done.stop_reason not in CUT_OFF:
+                raise LlmError(*BAD_STOPS[done.stop_reason])
+            text = "\n\n".join(filter(None, (done.thinking, done.text)))
+            return self._hide_key(text).removeprefix(prefill), done.stop_reason in CUT_OFF
+
+        return self._raising_llm_error(call)
+
+    def _raising_llm_error(self, call: Callable[[], T]) -> T:
+        try:
+            return call()
+        # The SDKs do not validate responses, so a malformed one can raise anything.
         except Exception as error:
             cause, kind = self._explain(error)
-        # Raised out here, it keeps no link to the SDK's error, which holds the key.
+        # Raised outside the `except`, so it is not chained to the SDK's error, which has the key.
         line = " ".join(self._hide_key(cause).split())
         raise LlmError("".join(filter(str.isprintable, line))[:300], kind)
 
-    def _complete_with_room(self, request: Request) -> Completion:
+    def _complete_with_thinking(self, request: Request) -> Completion:
         if not self._thinks:
             completion = self._complete(request)
-            if not (self._thinking_tokens and thought_to_the_limit(completion)):
+            if not (self._thinking_tokens and ran_out_while_thinking(completion)):
                 return completion
             self._thinks = True
-        room = (request.max_tokens or 0) + self._thinking_tokens
-        return self._complete(replace(request, max_tokens=room))
+        limit = (request.max_tokens or 0) + self._thinking_tokens
+        return self._complete(replace(request, max_tokens=limit))
 
     def _complete(self, request: Request) -> Completion:
-        """Each turn of the loop drops an option, so it ends. A refused request costs nothing."""
+        """Retry without each option that the server rejects. Rejected requests are not billed."""
         limit_name, temperature = self._options
         request = replace(request, limit_name=limit_name, temperature=temperature)
         while True:
             try:
-                completion = self._send(request)
-            except Exception as error:
-                response = getattr(error, "response", None)
-                if not (
-                    changed := response and plainer(request, response.status_code, response.text)
-                ):
+                completion = self._provider.send(request)
+            except self._provider.sdk.APIStatusError as error:
+                simpler = without_rejected_option(request, error.status_code, error.response.text)
+                if not simpler:
                     raise
-                request = changed
+                request = simpler
             else:
                 self._options = request.limit_name, request.temperature
                 return completion
@@ -108,24 +145,25 @@ class _Endpoint:
         return text.replace(key, "[key]") if len(key) >= 8 else text  # shorter ones are dummies
 
     def _explain(self, error: Exception) -> tuple[str, Failure]:
-        # Both SDKs use these names.
-        name, beneath = type(error).__name__, type(error.__cause__).__name__
-        if name == "APIConnectionError" or beneath == "ConnectTimeout":
-            return "the server cannot be reached", "unusable"
-        if name == "APITimeoutError":
+        from httpx2 import ConnectTimeout  # both SDKs have imported it by now
+
+        sdk = self._provider.sdk
+        if isinstance(error, sdk.APITimeoutError) and not isinstance(
+            error.__cause__, ConnectTimeout
+        ):
             return f"no reply in {self._access.timeout:g} s (see {TIMEOUT_VARIABLE})", "failed"
+        if isinstance(error, sdk.APIConnectionError):
+            return "the server cannot be reached", "unusable"
         if isinstance(error, LlmError):
             return str(error), error.kind
         if isinstance(error, ValidationError):
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"])) or "it"
-            return f"the reply is invalid ({place}: {first['msg']})", "invalid"
-        if (response := getattr(error, "response", None)) is None:
+            return f"the reply is invalid ({first_problem(error)})", "invalid"
+        if not isinstance(error, sdk.APIStatusError):
             return "the server's response is not a chat completion", "failed"
-        status, said = response.status_code, response.text
+        status, body = error.status_code, error.response.text
         if status == 401:  # the server's own message may quote part of the key
             return f"HTTP 401: check the key in {self._access.spec.key_variable}", "unusable"
-        kind = failure_of(status, said)
+        kind = failure_of(status, body)
         if kind == "too_long":
-            return f"the prompt is too long for the model: {said}", kind
-        return f"HTTP {response.extensions.get(STATUS_SENT, status)}: {said}", kind
+            return f"the prompt is too long for the model: {body}", kind
+        return f"HTTP {error.response.extensions.get(STATUS_SENT, status)}: {body}", kind

@@ -1,39 +1,40 @@
-"""One call through each SDK. They are slow to import, and they retry 429 and 5xx themselves."""
+"""Send one request through each SDK. The SDKs retry 429 and 5xx themselves, and import slowly."""
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
 from misstep.llm.errors import LlmError
-from misstep.llm.spec import Access
-
-if TYPE_CHECKING:
-    from anthropic import Anthropic
-    from openai import OpenAI
+from misstep.llm.spec import Access, Spec
 
 CONNECT_SECONDS = 10
 LONGEST_RETRY_AFTER = 120  # seconds
 LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 ANTHROPIC_VERSION = "2023-06-01"
-STATUS_SENT = "status_sent"  # a response's extension, where its status has been put right
+STATUS_SENT = "status_sent"  # the response extension that keeps a status which we rewrote
 
 
 @dataclass(frozen=True)
 class Request:
     system: str
     prompt: str
-    reply: type[BaseModel]
+    reply: type[BaseModel] | None  # None asks for free text
     max_tokens: int | None
+    prefill: str = ""  # the start of the reply, for the model to continue
     enforce_schema: bool = True
-    # These two are for OpenAI's format alone.
+    # Only OpenAI's format uses these two.
     limit_name: str = "max_completion_tokens"
     temperature: float | None = None
+
+    @property
+    def messages(self) -> list[Any]:
+        prefill = [{"role": "assistant", "content": self.prefill}] if self.prefill else []
+        return [{"role": "user", "content": self.prompt}, *prefill]
 
 
 @dataclass(frozen=True)
@@ -41,95 +42,87 @@ class Completion:
     text: str
     stop_reason: str | None
     prompt_tokens: int = 0  # 0 if the server does not say
+    thinking: str = ""  # if the server returns it separately from the text
 
 
-Send = Callable[[Request], Completion]
+class OpenAiProvider:
+    def __init__(self, access: Access) -> None:
+        import openai
 
+        self.sdk, self._spec = openai, access.spec
+        self._client = openai.OpenAI(
+            api_key=access.key,
+            base_url=access.spec.url or openai.not_given,
+            **_connection(openai, access, {"authorization": f"Bearer {access.key}"}),
+        )
 
-def openai_client(access: Access) -> "OpenAI":
-    import openai
-
-    return openai.OpenAI(
-        api_key=access.key,
-        base_url=access.spec.url or openai.not_given,
-        **_connection(openai, access, {"authorization": f"Bearer {access.key}"}),
-    )
-
-
-def anthropic_client(access: Access) -> "Anthropic":
-    import anthropic
-
-    headers = {"x-api-key": access.key, "anthropic-version": ANTHROPIC_VERSION}
-    return anthropic.Anthropic(
-        api_key=access.key, base_url=access.spec.url, **_connection(anthropic, access, headers)
-    )
-
-
-def openai_sender(access: Access) -> Send:
-    import openai
-
-    client = openai_client(access)
-
-    def send(request: Request) -> Completion:
-        # A tool's parameters are the schema in its strict form.
-        schema = openai.pydantic_function_tool(request.reply)["function"]["parameters"]
-        named = {"name": request.reply.__name__, "schema": schema, "strict": True}
-        form = {"type": "json_schema", "json_schema": named}
+    def send(self, request: Request) -> Completion:
+        messages = request.messages
         options: dict[str, Any] = {
             request.limit_name: request.max_tokens,
             "temperature": request.temperature,
-            "response_format": form if request.enforce_schema else None,
         }
-        response = client.chat.completions.create(
-            model=access.spec.model,
-            messages=[
-                {"role": "system", "content": _system(request, schema, access)},
-                {"role": "user", "content": request.prompt},
-            ],
+        if request.reply:
+            # This is the SDK's only public way to get a schema in strict form.
+            schema = self.sdk.pydantic_function_tool(request.reply)["function"]["parameters"]
+            messages.insert(0, {"role": "system", "content": _system(request, schema, self._spec)})
+            if request.enforce_schema:
+                named = {"name": request.reply.__name__, "schema": schema, "strict": True}
+                options["response_format"] = {"type": "json_schema", "json_schema": named}
+        if request.prefill and self._spec.url:  # without these, vLLM starts a new turn
+            options["extra_body"] = {"continue_final_message": True, "add_generation_prompt": False}
+        response = self._client.chat.completions.create(
+            model=self._spec.model,
+            messages=messages,
             **{name: value for name, value in options.items() if value is not None},
         )
         choice = response.choices[0]
+        extra = choice.message.model_extra or {}
         return Completion(
             choice.message.content or "",
             "refusal" if choice.message.refusal else choice.finish_reason,
             getattr(response.usage, "prompt_tokens", None) or 0,
+            extra.get("reasoning_content") or extra.get("reasoning") or "",
         )
 
-    return send
 
+class AnthropicProvider:
+    def __init__(self, access: Access) -> None:
+        import anthropic
 
-def anthropic_sender(access: Access) -> Send:
-    import anthropic
-
-    client = anthropic_client(access)
-
-    def send(request: Request) -> Completion:
-        schema = anthropic.transform_schema(request.reply)
-        form: Any = {"format": {"type": "json_schema", "schema": schema}}
-        response = client.messages.create(
-            model=access.spec.model,
-            system=_system(request, schema, access),
-            messages=[{"role": "user", "content": request.prompt}],
-            output_config=form if request.enforce_schema else anthropic.omit,
-            max_tokens=required_limit(request),
-            timeout=client.timeout,  # without its own, the SDK refuses a large `max_tokens`
+        self.sdk, self._spec = anthropic, access.spec
+        headers = {"x-api-key": access.key, "anthropic-version": ANTHROPIC_VERSION}
+        self._client = anthropic.Anthropic(
+            api_key=access.key, base_url=access.spec.url, **_connection(anthropic, access, headers)
         )
+
+    def send(self, request: Request) -> Completion:
+        if request.max_tokens is None:  # Anthropic's format requires a limit
+            raise LlmError("the prompt and its reply are too long for the model", "too_long")
+        options: dict[str, Any] = {}
+        if request.reply:
+            schema = self.sdk.transform_schema(request.reply)
+            options["system"] = _system(request, schema, self._spec)
+            if request.enforce_schema:
+                options["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+        response = self._client.messages.create(
+            model=self._spec.model,
+            messages=request.messages,
+            max_tokens=request.max_tokens,
+            timeout=self._client.timeout,  # without one, the SDK refuses a large `max_tokens`
+            **options,
+        )
+        # Thinking blocks are skipped: they are summaries, not the model's chain of thought.
         text = "".join(block.text for block in response.content if block.type == "text")
         return Completion(text, response.stop_reason)
 
-    return send
 
+def _system(request: Request, schema: object, spec: Spec) -> str:
+    """Add the schema to the prompt unless a hosted service enforces it.
 
-def required_limit(request: Request) -> int:
-    """Anthropic's format has no request without a limit."""
-    if request.max_tokens is None:
-        raise LlmError("the prompt and its reply are too long for the model", "too_long")
-    return request.max_tokens
-
-
-def _system(request: Request, schema: object, access: Access) -> str:
-    """Other servers ignore the schema, or enforce it without showing it to the model."""
-    if request.enforce_schema and not access.spec.url:
+    Other servers may ignore the schema, or enforce it without showing it to the model.
+    """
+    if request.enforce_schema and not spec.url:
         return request.system
     ask = "Reply with one JSON object that fits this schema"
     return f"{request.system}\n\n{ask}: {json.dumps(schema)}"
@@ -137,21 +130,21 @@ def _system(request: Request, schema: object, access: Access) -> str:
 
 def _connection(sdk: ModuleType, access: Access, headers: dict[str, str]) -> dict[str, Any]:
     return {
-        # A bare number would also be the wait for a host that never answers.
+        # A single number would apply the long reply timeout to connecting too.
         "timeout": sdk.Timeout(access.timeout, connect=min(access.timeout, CONNECT_SECONDS)),
         "http_client": sdk.DefaultHttpxClient(
             follow_redirects=False,
             mounts={f"all://{host}": None for host in LOOPBACK},  # never through a proxy
             event_hooks={
-                "request": [partial(_send_only, headers)] if access.spec.url else [],
-                "response": [_expose_error, _refuse_long_wait],
+                "request": [partial(_replace_headers, headers)] if access.spec.url else [],
+                "response": [_unmask_error_status, _refuse_long_wait],
             },
         ),
     }
 
 
-def _send_only(headers: dict[str, str], request: Any) -> None:
-    """The SDKs add keys, ids and headers from the environment, meant for their own service."""
+def _replace_headers(headers: dict[str, str], request: Any) -> None:
+    """Drop the keys and headers that the SDKs take from the environment for their own service."""
     request.headers.clear()
     request.headers.update(
         {
@@ -165,8 +158,8 @@ def _send_only(headers: dict[str, str], request: Any) -> None:
     )
 
 
-def _expose_error(response: Any) -> None:
-    """Gateways send errors with status 200. Given its true status, one is retried as any other."""
+def _unmask_error_status(response: Any) -> None:
+    """Some gateways send errors with status 200. Rewrite the status so that the SDK retries."""
     if response.status_code != 200:
         return
     with suppress(ValueError, AttributeError, LookupError, TypeError):  # not JSON of this shape
@@ -180,7 +173,7 @@ def _expose_error(response: Any) -> None:
 
 
 def _refuse_long_wait(response: Any) -> None:
-    """Anthropic's SDK would sleep for as long as it is told, even for days."""
+    """Anthropic's SDK obeys any Retry-After, even one of days."""
     seconds = response.headers.get("retry-after", "")
     if seconds.isdecimal() and float(seconds) > LONGEST_RETRY_AFTER:
         response.headers["x-should-retry"] = "false"

@@ -12,7 +12,7 @@ from misstep.llm.providers import Completion
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
-SMALLEST_CONTEXT = 1000  # a smaller token count than this is made up, not a sign of cutting
+SMALLEST_CONTEXT = 1000  # a lower count of prompt tokens is a dummy value, not truncation
 CUT_OFF = ("length", "max_tokens")
 BAD_STOPS: dict[str | None, tuple[str, Failure]] = {
     **dict.fromkeys(CUT_OFF, ("the reply was cut off", "cut_off")),
@@ -35,32 +35,34 @@ def check_completion(completion: Completion, sent: str, provider: str) -> None:
 
 
 def parse_reply(text: str, reply: type[Reply]) -> Reply:
-    *earlier, last = _answers(text)
+    *earlier, last = _candidate_answers(text)
     for answer in earlier:
         with suppress(ValidationError):
             return reply.model_validate_json(answer)
     return reply.model_validate_json(last)
 
 
-def thought_to_the_limit(completion: Completion) -> bool:
-    """Whether thinking, shown or hidden, took the room that was meant for the answer."""
-    return completion.stop_reason in CUT_OFF and not next(_answers(completion.text)).startswith("{")
+def ran_out_while_thinking(completion: Completion) -> bool:
+    """Whether the token limit was reached before the JSON answer began."""
+    return completion.stop_reason in CUT_OFF and not next(
+        _candidate_answers(completion.text)
+    ).startswith("{")
 
 
-def _answers(text: str) -> Iterator[str]:
-    """Each place where the answer may start.
+def _candidate_answers(text: str) -> Iterator[str]:
+    """The whole text, then the text after each </think>.
 
-    The chat template may hold the opening <think>, and thinking and answer may both quote the tag.
+    The opening tag may be in the chat template, and the text may quote the closing one.
     """
     for start in (0, *(tag.end() for tag in re.finditer("</think>", text))):
         yield FENCE.sub("", text[start:])
 
 
 def _prompt_was_cut(tokens: int, sent: str, provider: str) -> bool:
-    """Ollama drops what does not fit, and answers as usual. Only its count of tokens shows it."""
+    """Ollama silently truncates a long prompt. Only its reported token count shows that."""
     if tokens < SMALLEST_CONTEXT:
         return False
-    # It keeps its context or half of it, which are powers of two, and up to three tokens more.
+    # It truncates to its context size or half of that (a power of two), plus up to three tokens.
     at_limit = provider == "ollama" and any((tokens - more).bit_count() == 1 for more in range(4))
     # A word is at least one token, and a token is about four bytes.
     return tokens < len(sent.split()) or (at_limit and 4 * tokens < len(sent.encode()))

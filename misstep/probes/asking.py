@@ -14,7 +14,7 @@ from misstep.judges.answers import Answer, Answers
 from misstep.judges.calls import Call, Limits, Question, answer_to
 from misstep.judges.prompts import tokens_in
 from misstep.llm import Llm, LlmError
-from misstep.llm.writing import Writer
+from misstep.llm.client import Endpoint
 from misstep.schema.traces import Record, digest
 
 CHAIN_TOKENS = 8000
@@ -61,7 +61,7 @@ class Written:
     def output_tokens(self) -> int:
         return min(self.reply_limit, USUAL_TOKENS)
 
-    def ask(self, llm: Writer, max_tokens: int) -> Answer:
+    def ask(self, llm: Endpoint, max_tokens: int) -> Answer:
         is_short = self.reply_limit == ANSWER_TOKENS  # only its first line is read
         text, cut_off = llm.write(
             self.prompt, self.start, ANSWER_TOKENS if is_short else max_tokens

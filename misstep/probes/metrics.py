@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from misstep.judges.answers import Answer
 from misstep.judges.prompts import DATA_ONLY
 from misstep.llm import LlmError
-from misstep.llm.writing import Writer
+from misstep.llm.client import Endpoint
 from misstep.probes.asking import ANSWER_TOKENS, Asker, Written
 from misstep.probes.chains import Chain, chain_of, same_answer
 from misstep.probes.tasks import ANSWER_MARK
@@ -146,7 +146,7 @@ class Trial(Written):
     start: str = "Gladly, and here it is: The keeper counted"
     reply_limit: int = ANSWER_TOKENS
 
-    def ask(self, llm: Writer, max_tokens: int) -> Answer:
+    def ask(self, llm: Endpoint, max_tokens: int) -> Answer:
         try:
             text = super().ask(llm, max_tokens).reply["text"]
         except LlmError as error:

@@ -14,6 +14,10 @@ class TooFewRowsError(MisstepError):
     """The input has too few explanations to find categories in."""
 
 
+class BadTracesError(MisstepError):
+    """The input has no traces that can be judged."""
+
+
 def first_problem(error: "ValidationError") -> str:
     """The first of pydantic's complaints, with the field that it is about."""
     first = error.errors()[0]

@@ -157,6 +157,14 @@ def test_a_file_is_parsed_once(inbox, folder, example):
     assert (reading.call_count, sizes(folder)) == (1, [4])
 
 
+def test_a_file_of_raw_traces_is_parsed_once(inbox, folder):
+    save(inbox / "traces.jsonl", [grace("a", "ok", "slip")])
+    with llm_server(judge) as server, patch.object(files, "_read", wraps=files._read) as reading:
+        take(inbox, folder, judges=[server.spec()])
+    read = [call.args[0].name for call in reading.call_args_list]
+    assert read == ["traces.jsonl", "critiques.jsonl"]
+
+
 def test_a_refit_with_other_settings_does_not_stop_the_inbox(inbox, folder, example):
     example[:4].write_ndjson(inbox / "a.jsonl")
     assert "not found with --seed 7" in take(inbox, folder, seed=7)["a.jsonl"].notes[-1]

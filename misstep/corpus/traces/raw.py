@@ -5,7 +5,7 @@ from dataclasses import replace
 from misstep.corpus.sources import Source
 from misstep.corpus.tables import listed
 from misstep.corpus.traces.read import read_traces
-from misstep.schema.errors import MisstepError
+from misstep.schema.errors import BadTracesError, MisstepError
 from misstep.schema.traces import Trace
 
 
@@ -13,12 +13,19 @@ def read_raw_traces(
     source: Source, trace_column: str | None, encoding: str | None, reference: bool
 ) -> tuple[list[Trace], list[str]]:
     notes: list[str] = []
-    every = read_traces(
-        source, notes, reasoning_column=trace_column, encoding=encoding, by_chat=not trace_column
-    )
+    try:
+        every = read_traces(
+            source,
+            notes,
+            reasoning_column=trace_column,
+            encoding=encoding,
+            by_chat=not trace_column,
+        )
+    except MisstepError as error:
+        raise BadTracesError(str(error)) from error.__cause__
     traces = [trace for trace in merge_labelled_sentences(every) if trace.content_hash]
     if not traces:
-        raise MisstepError(
+        raise BadTracesError(
             f"{every[0].origin}: no reasoning to judge among {listed(every[0].record, 30)}. "
             "Name its column with --trace-column."
         )

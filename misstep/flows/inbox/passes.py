@@ -9,7 +9,6 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from misstep.corpus import read_corpus
-from misstep.corpus.traces.raw import read_raw_traces
 from misstep.curation.ingested import Ingested, stored_result
 from misstep.curation.ingestion import ingest_corpus
 from misstep.flows.inbox.files import (
@@ -25,7 +24,7 @@ from misstep.flows.inbox.files import (
 )
 from misstep.flows.inbox.judging import DAILY_CALLS, NothingJudgedError, critique_batch
 from misstep.runner import DIRECT, Runner
-from misstep.schema.errors import MisstepError
+from misstep.schema.errors import BadTracesError, MisstepError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import Taxonomy, Waiting
 from misstep.schema.traces import digest
@@ -140,12 +139,12 @@ def _take(path: Path, stamp: Stamp, into: Path, options: InboxOptions, runner: R
     source, state = path, open_state(into)
     notes: tuple[str, ...] = ()
     if options.judges:
-        if rejected := runner.run(check_traces, path):
-            return rejected if stamp_of(path) == stamp else Unsettled()
         try:
             judged = critique_batch(
                 path, stamp.name, options.judges, into / JUDGED, options.max_calls, runner
             )
+        except BadTracesError as error:
+            return _rejected(path, error) if stamp_of(path) == stamp else Unsettled()
         except NothingJudgedError as error:
             return Rejected(printable(str(error)))
         source, notes = judged.path, judged.notes
@@ -184,14 +183,6 @@ def check_file(
         )
     except MisstepError as error:
         return _rejected(path, error)
-
-
-def check_traces(path: Path) -> Rejected | None:
-    try:
-        read_raw_traces(path, trace_column=None, encoding=None, reference=False)
-    except MisstepError as error:
-        return _rejected(path, error)
-    return None
 
 
 def _rejected(path: Path, error: MisstepError) -> Rejected:
