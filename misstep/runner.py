@@ -33,7 +33,7 @@ class Runner:
 
 
 def with_progress(outcomes: Iterable[Outcome], count: int) -> list[Outcome]:
-    """Wait for each in turn, and say now and then how far a long wait has come."""
+    """Collect the outcomes, logging progress every REPORT_SECONDS."""
     done, reported = [], time.monotonic()
     for outcome in outcomes:
         done.append(outcome)

@@ -58,7 +58,9 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def _start(
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
-    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show it.")] = False,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
 ) -> None:
     """Find what kinds of mistake a pile of reasoning critiques describes."""
     log = logging.getLogger("misstep")
@@ -67,7 +69,7 @@ def _start(
 
 
 def main() -> None:
-    # Searching the libraries' many objects for garbage, as they load and at exit, takes a second.
+    # Garbage collection during the heavy imports, and at exit, would take about a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     print_utf8()
@@ -76,6 +78,6 @@ def main() -> None:
     except (MisstepError, OSError) as error:  # such as a file that another program holds open
         sys.exit(f"Error: {error}")
     except SystemExit as stop:
-        if stop.code == 130:  # typer's answer to Ctrl-C, which it gives in silence
+        if stop.code == 130:  # typer exits silently with this on Ctrl-C
             typer.echo("Interrupted. No file is left half written.", err=True)
         raise

@@ -71,7 +71,7 @@ def reading(
     model_column: Annotated[str | None, _input("The model that wrote the step.")] = None,
     dataset_column: Annotated[str | None, _input("The dataset that it came from.")] = None,
     family_column: Annotated[str | None, _input("Its track: inference or grounding.")] = None,
-    faithful_column: Annotated[str | None, _input("Pass or fail; true where it is sound.")] = None,
+    faithful_column: Annotated[str | None, _input("Pass or fail; true where it is right.")] = None,
     unfaithful_column: Annotated[str | None, _input("True where the step is faulty.")] = None,
     score_column: Annotated[str | None, _input("A graded score, in place of a verdict.")] = None,
     pass_at_least: Annotated[float | None, _input("The lowest score that passes.", "X")] = None,

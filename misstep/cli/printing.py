@@ -12,14 +12,14 @@ if TYPE_CHECKING:
 
 
 def print_utf8() -> None:
-    """On Windows a pipe gets a legacy code page, in which a category's name may not exist."""
+    """Force UTF-8. On Windows, a pipe's legacy code page cannot encode every category's name."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def console() -> "Console":
-    """It reads no markup into users' text, and cuts no name to fit a file or a pipe."""
+    """A console that treats users' text as plain text, and does not truncate piped output."""
     from rich.console import Console
 
     width = None if sys.stdout.isatty() else 200

@@ -7,6 +7,7 @@ import typer
 
 import misstep
 from misstep.cli import options
+from misstep.cli.printing import show_notes
 
 
 @options.with_options("reporting", options.reporting)
@@ -26,6 +27,5 @@ def report(
     drawn = misstep.report(folder, reporting["report"], out=out, overwrite=overwrite)
     for finding in drawn.findings:
         typer.echo(finding)
-    for note in drawn.notes:
-        typer.echo(f"Note: {note}", err=True)
+    show_notes(drawn.notes)
     typer.echo(f"Wrote {out or folder / REPORT_FILE}")

@@ -1,4 +1,4 @@
-"""Files in, one table out. Knows every input layout."""
+"""Reads every supported input into one table of rows."""
 
 from misstep.corpus.read import read_corpus
 from misstep.corpus.sources import Source

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from misstep.corpus.likely import SAMPLE_ROWS, advice
+from misstep.corpus.column_advice import SAMPLE_ROWS, explanation_advice
 from misstep.corpus.tables import listed, name_key
 from misstep.corpus.vocabulary import EXPLANATION_NAMES, NAMES, SCORE_NAMES
 from misstep.schema.errors import MisstepError
@@ -13,8 +13,8 @@ from misstep.schema.rows import Columns
 LABELS_FILE_COLUMNS = {"taxonomy_version", "family", "category"}
 
 
-def landmarks(columns: Columns) -> frozenset[str]:
-    """The names that an explanation column could have."""
+def header_keys(columns: Columns) -> frozenset[str]:
+    """The name keys that an explanation column could have. They also identify a header row."""
     named = [name_key(columns.explanation)] if columns.explanation else []
     return frozenset(named).union(*EXPLANATION_NAMES)
 
@@ -33,7 +33,7 @@ def named_columns(table: pl.DataFrame, columns: Columns) -> dict[str, list[pl.Se
 def usual_columns(table: pl.DataFrame, field: str) -> list[pl.Series]:
     """The columns that have one of the field's usual names and some value, likeliest first."""
     if LABELS_FILE_COLUMNS.issubset(table.columns):
-        table = table.drop("family")  # misstep inferred that one; nobody gave it
+        table = table.drop("family")  # it is misstep's own prediction, not a given family
     return [column for column in _matches(table, NAMES[field]) if column.count()]
 
 
@@ -55,7 +55,9 @@ def explanation_column(table: pl.DataFrame, notes: list[str]) -> pl.Series:
 
 
 def table_advice(table: pl.DataFrame) -> str:
-    return advice(table.gather_every(len(table) // SAMPLE_ROWS + 1).iter_rows(named=True))
+    return explanation_advice(
+        table.gather_every(len(table) // SAMPLE_ROWS + 1).iter_rows(named=True)
+    )
 
 
 def _matches(table: pl.DataFrame, keys: Iterable[str]) -> list[pl.Series]:

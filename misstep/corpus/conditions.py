@@ -27,7 +27,7 @@ def conditions_of(texts: Iterable[str] | None) -> list[Condition]:
 
 
 def rows_meeting(table: pl.DataFrame, conditions: Iterable[Condition]) -> pl.Series:
-    """A column that the table lacks is empty in every row."""
+    """A mask of the rows that meet every condition. A missing column counts as empty."""
     kept = pl.repeat(True, len(table), eager=True)
     for name, value, equal in conditions:
         cells = values.text(table[name]).fill_null("") if name in table else pl.Series([""])

@@ -1,4 +1,4 @@
-"""One table in, its fields out."""
+"""Extract the standard fields (explanation, step, model and so on) from an input table."""
 
 import polars as pl
 
@@ -20,7 +20,7 @@ from misstep.schema.rows import FIELDS, Columns
 def read_fields(
     table: pl.DataFrame, columns: Columns, nesting: Nesting | None, notes: list[str]
 ) -> tuple[pl.DataFrame, list[str]]:
-    """The fields, and the scores that went unused."""
+    """The FIELDS of each row, and the names of any score columns that lacked a threshold."""
     owners = nesting.owners if nesting else None
     named = named_columns(table, columns)
     if of_verdicts := logged.holds_verdicts(table):
@@ -31,7 +31,7 @@ def read_fields(
     beside = siblings(free, explanation.name)
 
     def candidates(field: str) -> list[pl.Series]:
-        # A model or an id beside a nested explanation is as likely the judge's.
+        # A model or an id next to a nested explanation may be the judge's, so it is not used.
         tables = [free] if field in ("id", "model", "dataset") else [beside, free]
         usual = (column for each in tables for column in usual_columns(each, field))
         return named[field] if field in named else list(usual)
@@ -66,7 +66,7 @@ def read_fields(
         unused_scores = [f"{explanation.name.rpartition('.')[0]}.{name}" for name in unused]
     if faithful is None and not unused_scores:
         faithful, unused_scores = read_verdicts(free, named, columns, fields, nesting, notes)
-    # A harness fills in some verdict when its grader fails, but nothing was judged.
+    # A harness still records a verdict when its grader fails. That verdict is discarded.
     failed = are_grader_errors(fields["explanation"])
     if of_verdicts:
         errors = values.text(table["error"])

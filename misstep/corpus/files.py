@@ -1,4 +1,4 @@
-"""One file in, one table out."""
+"""Choose a reader by the file's suffix, and turn its failures into clear errors."""
 
 import gzip
 import io
@@ -21,7 +21,7 @@ JSON = (".jsonl", ".ndjson", ".json")
 DELIMITED = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SUFFIXES = (*JSON, *DELIMITED, ".parquet", *WORKBOOKS, ".eval", ".arrow")
-TIMESTAMP = r"\d{8}_\d{6}"  # all of the name that older versions of DeepEval give a run's JSON
+TIMESTAMP = r"\d{8}_\d{6}"  # older DeepEval names a run's JSON file so, with no suffix
 
 
 def format_suffix(path: Path) -> str:
@@ -54,7 +54,7 @@ def _read(path: Path, options: ReadOptions, notes: list[str]) -> Content:
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as opened:
         stream = cast(IO[bytes], opened)
         if isinstance(opened, gzip.GzipFile):
-            check_size(opened.seek(MAX_FILE_BYTES + 1))  # stops at the end, and keeps nothing
+            check_size(opened.seek(MAX_FILE_BYTES + 1))  # measures the unpacked size
             opened.seek(0)
         if suffix == ".parquet":
             return Content(read_parquet(stream.read()))

@@ -14,7 +14,7 @@ MANY_PHRASES = 10
 
 
 def are_explanations(source: object) -> bool:
-    """Some string must read as no path does, so a mistyped path is still looked for on disk."""
+    """True only if some string is clearly prose, so a mistyped path is reported as a path."""
     if not isinstance(source, list | tuple) or not source:
         return False
     if not all(item is None or isinstance(item, str) for item in source):
@@ -38,7 +38,7 @@ def _is_prose(text: str) -> bool:
 
 
 def _is_path(text: str) -> bool:
-    """A sentence may well end in a file's name, and "." or "..." stands for no explanation."""
+    """A long sentence that ends in a file name is not a path, and nor is "." or "..."."""
     if len(text.split()) >= MANY_WORDS or not re.search(r"\w", text):
         return False
     is_rooted = re.match(r"(~|\.\.?|[A-Za-z]:)?[/\\]\w", text)

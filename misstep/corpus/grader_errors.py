@@ -1,19 +1,18 @@
-"""Explanations that are only the grader's own failure: an outage, no grade, or a crash.
+"""Detect explanations that are just the grader's own error: an outage, no grade, or a crash.
 
-Such a text opens with a program's message. One that tells of an error in the graded work opens
-with prose, or goes on to say who did what.
+Such a text starts with a program's error message and says nothing about the graded work.
 """
 
 import polars as pl
 
 GRADER = r"(llm[- ])?(grader|judge|scorer|evaluator|llm-rubric|grading|judging)"
-PARTY = (
+ERROR_SOURCE = (
     rf"({GRADER}|scoring|eval(uation)?|api|llm|http|call|request|server|client|provider|runtime"
     r"|network|internal|unexpected|an|openai|anthropic|azure|gemini|bedrock)"
 )
 # What a harness puts before a message: "[ERROR] API error: ".
 LABEL = (
-    rf"(({PARTY}[ -]){{0,3}}(error|exception|failed|failure|fatal)( code| occurred)?"
+    rf"(({ERROR_SOURCE}[ -]){{0,3}}(error|exception|failed|failure|fatal)( code| occurred)?"
     r"( (calling|during|in|from|while|running|generating)( [\w.-]+){1,3})?"
     r"|(with )?status( code)?|http(/[\d.]+)?)"
 )
@@ -28,8 +27,8 @@ OUTAGE = (
     r"|(invalid|incorrect|missing)[ _]api[ _]key( provided)?|context[ _]length[ _]exceeded"
     r"|this model's maximum context length is \d+ tokens|econn(reset|refused)|etimedout)"
 )
-# These are an outage only after a label or a status: alone, they may be said of the graded work.
-SETBACK = (
+# These could describe the graded work, so they count only after an error label or an HTTP status.
+AMBIGUOUS_OUTAGE = (
     r"(time[d ]*out|overloaded|unauthori[sz]ed|forbidden|bad request|(client|server) error"
     r"|rate[ _-]?limit|(empty|no) response|content[ _]filter(ed)?)"
 )
@@ -47,16 +46,16 @@ NO_GRADE = (
     r"|not[ _]parsable|(could not|couldn't|failed to|unable to|cannot) (parse|extract)"
     rf"( (a|the|valid|json|from))* ((grade|verdict)|{GRADER}('s)? (output|response|reply|result)))"
 )
-# How a program goes on from its message.
+# What follows an error message: the end of the text, punctuation, or "after 3 retries".
 TAIL = r"(\s*($|[.!:;,(\[{\n]|[-–—] )|\s+(for|after|while)\b)"
-GAP = r"[\s:\])(,.–—-]+"
-OPENING = rf"(?i)^[\W_]*({LABEL}{GAP})*"
+SEP = r"[\s:\])(,.–—-]+"
+OPENING = rf"(?i)^[\W_]*({LABEL}{SEP})*"
 
 MESSAGES = (
-    rf"{OPENING}({STATUS}{GAP})?({OUTAGE}|{NO_GRADE}){TAIL}",
-    rf"{OPENING}({LABEL}|{STATUS}){GAP}{SETBACK}(\s*($|[.!:,(\[{{])|\s+(after|for url)\b)",
+    rf"{OPENING}({STATUS}{SEP})?({OUTAGE}|{NO_GRADE}){TAIL}",
+    rf"{OPENING}({LABEL}|{STATUS}){SEP}{AMBIGUOUS_OUTAGE}(\s*($|[.!:,(\[{{])|\s+(after|for url)\b)",
     rf"{OPENING}{CLIENT_EXCEPTION}\s*($|[:(\[])",
-    rf"{OPENING}{LABEL}{GAP}{STATUS}\W*$",
+    rf"{OPENING}{LABEL}{SEP}{STATUS}\W*$",
     rf"{OPENING}({GRADER} (error|exception|crashed|timed out|timeout|(call )?failed)"
     rf"|error (during|calling|running) (the )?({GRADER}|evaluation))\s*($|[.:(])",
     r"(?i)^\W*((evaluation|scoring|api( call)?) (failed|error)|rate limit)\W*$",
@@ -65,19 +64,19 @@ MESSAGES = (
     r"(:?[ .…]*$|(?s:.*)(\n[ \t]+|\s[\w.]*(error|exception|timeout)\b)[^\n]*\W*$)",
     rf'{OPENING}(exception in thread "\w+" )?[\w.$]*(error|exception)\b[^\n]*\n\s*at \S.*[:)]',
 )
-# Whatever words these go on with are the provider's or the script's.
+# These are grader errors whatever follows them.
 UNMISTAKABLE = (
-    rf"{OPENING}([\w.]+error{GAP})*(error code|api error){GAP}{STATUS}[^{{\n]{{0,30}}\{{.*\}}\W*$",
+    rf"{OPENING}([\w.]+error{SEP})*(error code|api error){SEP}{STATUS}[^{{\n]{{0,30}}\{{.*\}}\W*$",
     rf"{OPENING}grade not found in model output\b",
     r"(?i)^[\w ]{0,40} threw (an )?error:(?s:.*)\n\s+at \S",
 )
-# A failed assertion is a test's verdict on the graded code.
+# Words that show a real diagnosis. AssertionError is one: it is a test failing the graded code.
 DIAGNOSIS = (
     r"(?i)\b(the|this|its) (model|agent|assistant|student|solution|answer|step|code|script|summary"
     r"|response|function|program|query|tool)\b|\b(because|instead|should|ignor\w+|never|wrong\w*)\b"
     r"|\b(but|yet|so|and) it\b|\bassertionerror\b"
 )
-# Providers' own sentences, and a stack trace's lines of code, diagnose nothing.
+# Removed before looking for a diagnosis: providers' stock sentences, and stack frames.
 STOCK = (
     r"(?im)^[ \t]+.*$|this model's maximum context|the response was filtered"
     r"|the model (is (currently )?overloaded|\S+ does not exist)"

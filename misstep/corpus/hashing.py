@@ -1,4 +1,4 @@
-"""A hash of a table's content that no library upgrade, and no reordering, can change."""
+"""A hash of a table's content that is independent of row order and of library versions."""
 
 import json
 from hashlib import sha256
@@ -11,7 +11,7 @@ _to_json = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
 def content_sum(table: pl.DataFrame) -> int:
-    """The sum of the rows' digests, so the sum of two tables is that of both together."""
+    """The sum of the rows' digests. Sums of several tables can simply be added."""
     total = 0
     for chunk in table.iter_slices(CHUNK_ROWS):
         cells = [f"{name}\x1f" + _text(chunk[name]) for name in sorted(chunk.columns)]
@@ -27,6 +27,6 @@ def short_hash(total: int) -> str:
 def _text(column: pl.Series) -> pl.Series:
     if column.dtype in (pl.String, pl.Boolean) or column.dtype.is_integer():
         return column.cast(pl.String)
-    # How polars prints any other type is its own to change.
+    # Polars' formatting of other types could change between versions.
     texts = [None if value is None else _to_json(value) for value in column.to_list()]
     return pl.Series(texts, dtype=pl.String)

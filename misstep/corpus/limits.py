@@ -1,4 +1,4 @@
-"""How much input is too much. Each limit is far above real use, and applies to one input."""
+"""Size limits. Each applies to one input, and is far above real use."""
 
 from misstep.schema.errors import MisstepError
 

@@ -1,4 +1,4 @@
-"""Makes a column of each path that the user named, and a row of each item of its lists."""
+"""Flatten nested data: a column for each path that the user named, and a row per list item."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -17,23 +17,23 @@ from misstep.schema.traces import Record
 def follow_paths(
     table: pl.DataFrame, names: Iterable[str], explanation: str
 ) -> tuple[pl.DataFrame, pl.Series | None]:
-    """The table, and for rows that were items of a list, which record each came from.
+    """The flattened table and, if lists were spread, the source record of each row.
 
-    A path that leads nowhere changes nothing: it may be meant for another input.
+    A path that matches nothing is ignored, since it may be meant for another input.
     """
     names = [n for n in names if n not in table and column_of(table, n) is not None]
     owners = None
-    for path in _one_chain(names):
+    for path in _list_paths(names):
         if (spread := _spread(table, path, names)) is None:
             break
-        if owners is not None or len(table) > 1:  # a lone record only wraps the others
+        if owners is not None or len(table) > 1:  # a single record is just a wrapper
             owners = spread[1] if owners is None else owners.gather(spread[1])
         table = spread[0]
     found = [column for name in names if (column := column_at(table, name)) is not None]
     # The verdict usually lies beside the explanation.
     parent = explanation.rpartition(".")[0]
     if explanation in names and explanation not in table and not parent.endswith(paths.EACH):
-        found = [*table_of(_keyed(v, parent) for v in _values(table, parent)), *found]
+        found = [*table_of(_flattened(v, parent) for v in _values(table, parent)), *found]
     added = {column.name: column for column in found if column.name not in table}
     return table.hstack([column for column in added.values() if column.count()]), owners
 
@@ -58,7 +58,7 @@ def siblings(table: pl.DataFrame, path: str) -> pl.DataFrame:
     return pl.DataFrame({column.name[len(parent) + 1 :]: column for column in beside})
 
 
-def _one_chain(names: list[str]) -> list[str]:
+def _list_paths(names: list[str]) -> list[str]:
     lists = sorted({each for name in names for each in paths.lists_in(name)}, key=len)
     if apart := [each for each in lists if not lists[-1].startswith(each)]:
         raise MisstepError(
@@ -78,7 +78,7 @@ def _cells(column: pl.Series) -> Iterator[Any]:
         yield from column.slice(start, CHUNK_ROWS).to_list()
 
 
-def _keyed(value: Any, path: str) -> Record:
+def _flattened(value: Any, path: str) -> Record:
     if isinstance(found := decoded(value), dict):
         return {f"{path}.{key}": inner for key, inner in found.items()}
     return {} if value is None else {path: value}
@@ -96,7 +96,7 @@ def _spread(
         for cell in _cells(column):
             found = paths.items_at(cell, inner) or [None]
             counts.append(len(found))
-            yield from (_keyed(item, path) for item in found)
+            yield from (_flattened(item, path) for item in found)
 
     if (spread := table_of(items())).is_empty():
         return None
@@ -104,7 +104,7 @@ def _spread(
     if within := inner.removesuffix(paths.EACH):
         rest = ({column.name: paths.without(cell, within)} for cell in _cells(column))
         carried += table_of(rest).get_columns()
-    if len(table) == 1:  # a wrapper's other lists and objects are as large as the file
+    if len(table) == 1:  # do not copy a wrapper's other nested data onto every row
         used = {paths.first_key(table.schema, name) for name in names if path not in name}
         carried = [c for c in carried if c.name in used or not _is_nested(c[0], c.dtype)]
     check_shape(len(spread), len(carried) + spread.width)

@@ -56,14 +56,14 @@ def lists_in(path: str) -> list[str]:
 
 
 def texts_in(value: Any, path: str) -> Iterator[tuple[str, str]]:
-    """Each text in a value, after the path that leads to it."""
+    """Yield (path, string) for every string nested in a value."""
     waiting = [(path, value)]
     while waiting:
         path, value = waiting.pop()
         value = decoded(value)
         if isinstance(value, str):
             yield path, value
-        elif len(path) > 200:  # nobody would type it
+        elif len(path) > 200:  # too long to suggest
             continue
         elif isinstance(value, dict):
             waiting += [(f"{path}.{key}", inner) for key, inner in reversed(value.items())]

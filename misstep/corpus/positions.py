@@ -1,4 +1,4 @@
-"""Where each step stands in its trace."""
+"""Read step numbers, and convert them to positions that count from 1."""
 
 import polars as pl
 
@@ -14,7 +14,7 @@ def holds_numbers(column: pl.Series) -> bool:
     """Whether a column holds steps' numbers, and not their texts."""
     if column.dtype.is_nested():
         return column.dtype == pl.List(pl.Int64)
-    # Prose is slow to tidy, so its length rules it out first.
+    # Rule out long text first, as normalising it is slow.
     if (as_text(column).str.len_bytes() > 20).sum() > column.count() / 2:
         return False
     words = values.words(column)
@@ -24,15 +24,18 @@ def holds_numbers(column: pl.Series) -> bool:
 def step_numbers(
     column: pl.Series, first_step: int | None, owners: pl.Series | None, notes: list[str]
 ) -> pl.Series | None:
-    """Positions from 1. The column's name says where it counts from, so that a number has the
-    same position in every file, whether or not that file has a first step in it."""
+    """Positions from 1, or None if the column holds no step numbers.
+
+    The base comes from the column's name and not its smallest value, so that a number means the
+    same in a file that has no first steps.
+    """
     if name_key(column.name) in NAMES["step"] and not holds_numbers(column):
         return None
     words = values.words(column.list.min() if column.dtype == pl.List(pl.Int64) else column)
     numbers = _numbers(words)
     if not numbers.count():
         return None
-    values.note_strays(words.filter(numbers.is_null()).drop_nulls(), "step number", notes)
+    values.note_unknown_values(words.filter(numbers.is_null()).drop_nulls(), "step number", notes)
     numbers = numbers.set(numbers < 0, None)  # -1 stands for no step
     if first_step is None:
         first_step = _first_of_nested(numbers, owners)
@@ -50,7 +53,7 @@ def order_in(owners: pl.Series) -> pl.Series:
 
 
 def _first_of_nested(numbers: pl.Series, owners: pl.Series | None) -> int | None:
-    """Traces that all number their steps in order, from the same start, show that start."""
+    """0 or 1, if every nested trace numbers its steps consecutively from there."""
     if owners is None or not owners.is_duplicated().any():
         return None
     starts = (numbers - order_in(owners) + 1).drop_nulls().unique().to_list()

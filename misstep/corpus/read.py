@@ -1,4 +1,4 @@
-"""Any input in, one corpus out."""
+"""`read_corpus`: read any inputs as one batch of rows."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,13 +7,13 @@ from itertools import takewhile
 
 import polars as pl
 
-from misstep.corpus.columns import landmarks, named_columns, score_columns, table_advice
+from misstep.corpus.columns import header_keys, named_columns, score_columns, table_advice
 from misstep.corpus.conditions import Condition, conditions_of, rows_meeting
 from misstep.corpus.fields import read_fields
-from misstep.corpus.formats.furniture import furniture
+from misstep.corpus.formats.non_data_rows import non_data_rows
 from misstep.corpus.hashing import content_sum, short_hash
 from misstep.corpus.nested import follow_paths
-from misstep.corpus.repeats import Lot, repeats_in_turn, row_contents
+from misstep.corpus.repeats import RowGroup, repeats_in_turn, row_contents
 from misstep.corpus.sources import Source, filled_tables
 from misstep.corpus.tables import RawTable, ReadOptions, blaming, listed, stack
 from misstep.corpus.tools import fields as logged
@@ -47,7 +47,7 @@ def read_corpus(
     _check_one_verdict(columns)
     required, columns = columns, columns.over(remembered)
     options = ReadOptions(
-        landmarks(columns), encoding, sheet, columns.explanation or "", by_verdict=True
+        header_keys(columns), encoding, sheet, columns.explanation or "", by_verdict=True
     )
     conditions = conditions_of(columns.where)
     notes: list[str] = []
@@ -55,10 +55,10 @@ def read_corpus(
     parts = []
     for raw in raws:
         with blaming(raw.origin):
-            parts.append(_part(raw, columns, conditions, options.landmarks, notes))
+            parts.append(_spread_input(raw, columns, conditions, options.header_keys, notes))
     _check_named_columns_exist([part.table for part in parts], required, bool(columns.score))
     if conditions:
-        parts = _selected(parts, conditions, bool(required.where), notes)
+        parts = _filter_by_conditions(parts, conditions, bool(required.where), notes)
     if all(part.table.is_empty() for part in parts):
         raise MisstepError(f"{', '.join(raw.origin for raw in raws)}: there are no rows.")
 
@@ -78,11 +78,14 @@ def read_corpus(
         unused_scores += scores
         if logged.holds_verdicts(part.table):
             remarks += logged.remarks(part.table, fields)
-        read.append((part, _with_clusters(fields, part, short_hash(total))))
+        read.append((part, _with_trace_ids(fields, part, short_hash(total))))
         notes += [f"{part.raw.origin}: {remark}" for remark in remarks]
-    table, fields = stack(_with_files([part for part, _ in read])), pl.concat(f for _, f in read)
+    table, fields = (
+        stack(_with_source_files([part for part, _ in read])),
+        pl.concat(f for _, f in read),
+    )
     if len(read) > 1:
-        fresh = ~_repeated(read, notes)
+        fresh = ~_repeated_rows(read, notes)
         table, fields = table.filter(fresh), fields.filter(fresh)
     if all(part.raw.is_log for part in parts) and logged.lacks_reasons(fields):
         origins = listed((raw.origin for raw in raws), 3, cut=300)
@@ -91,32 +94,32 @@ def read_corpus(
     return Corpus(table, fields, batch, tuple(notes), unused)
 
 
-def _part(
+def _spread_input(
     raw: RawTable,
     columns: Columns,
     conditions: list[Condition],
-    marks: frozenset[str],
+    header_keys: frozenset[str],
     notes: list[str],
 ) -> _Part:
     names = [*columns.names().values(), *(condition.column for condition in conditions)]
-    table, records = follow_paths(_rows_of(raw, notes), names, columns.explanation or "")
-    table, nesting = spread_steps(table, marks)
+    table, records = follow_paths(_data_rows(raw, notes), names, columns.explanation or "")
+    table, nesting = spread_steps(table, header_keys)
     if nesting and records is not None:
         records = records.gather(nesting.owners)
     return _Part(raw, table, nesting, records)
 
 
-def _selected(
+def _filter_by_conditions(
     parts: list[_Part], conditions: list[Condition], required: bool, notes: list[str]
 ) -> list[_Part]:
-    """The rows that meet the conditions. A remembered one holds only where its column is."""
+    """Apply `--where`. A remembered condition is skipped if no input has its column."""
     known = [c for c in conditions if any(c.column in part.table for part in parts)]
     if required and (unknown := [c for c in conditions if c not in known]):
         raise MisstepError(
             f"--where {unknown[0].column!r} is not among the input's columns: "
             f"{listed(parts[0].table.columns, 30)}."
         )
-    # Rows chosen by their outcome are no longer all of a run.
+    # A log filtered on anything but its key may have lost passes, so it is no longer complete.
     by_group = all(c.column in (*VERDICT_KEY, PROMPT) for c in known)
     selected = []
     for part in parts:
@@ -125,7 +128,7 @@ def _selected(
             continue
         notes.append(f"{part.raw.origin}: --where left out {(~kept).sum():,} row(s).")
         table, nesting, records = part.table.filter(kept), part.nesting, part.records
-        # Other rows of the same file are another batch.
+        # The batch id is hashed from `raw`, so a different filter makes a different batch.
         raw = replace(part.raw, frame=table, is_log=part.raw.is_log and by_group)
         nesting = nesting and replace(nesting, owners=nesting.owners.filter(kept))
         if len(table):
@@ -137,10 +140,10 @@ def _selected(
     return selected
 
 
-def _repeated(read: list[tuple[_Part, pl.DataFrame]], notes: list[str]) -> pl.Series:
+def _repeated_rows(read: list[tuple[_Part, pl.DataFrame]], notes: list[str]) -> pl.Series:
     """For each row of the inputs, whether an earlier input has it."""
-    lots = [
-        Lot(
+    groups = [
+        RowGroup(
             part.raw.origin,
             [part.raw.path.name] if part.raw.path else [],
             fields,
@@ -148,23 +151,23 @@ def _repeated(read: list[tuple[_Part, pl.DataFrame]], notes: list[str]) -> pl.Se
         )
         for part, fields in read
     ]
-    found = list(repeats_in_turn(lots))
-    for lot, repeats in zip(lots, found, strict=True):
+    found = list(repeats_in_turn(groups))
+    for group, repeats in zip(groups, found, strict=True):
         if repeats.batches:
             notes.append(
-                f"{lot.id}: {repeats.certain.sum():,} row(s) are in "
+                f"{group.id}: {repeats.certain.sum():,} row(s) are in "
                 f"{listed(repeats.batches, 3, cut=300)} too, and count once."
             )
         if repeats.unclear:
             notes.append(
-                f"{lot.id}: {repeats.unclear:,} row(s) may be repeats or corrections of an earlier "
-                "input's. As that is unclear, all are kept and counted."
+                f"{group.id}: {repeats.unclear:,} row(s) may be repeats or corrections of an "
+                "earlier input's. As that is unclear, all are kept and counted."
             )
     return pl.concat(repeats.certain for repeats in found)
 
 
-def _with_files(parts: list[_Part]) -> list[pl.DataFrame]:
-    """Each file's name, with only as much of its folders as tells it from the others."""
+def _with_source_files(parts: list[_Part]) -> list[pl.DataFrame]:
+    """Add `source_file`: each file's path, relative to the inputs' common folder."""
     if len(parts) == 1 and not parts[0].raw.is_log:
         return [parts[0].table]  # its batch records the name, and the table stays as given
     paths = [part.raw.path and part.raw.path.absolute() for part in parts]
@@ -180,8 +183,8 @@ def _with_files(parts: list[_Part]) -> list[pl.DataFrame]:
     return tables
 
 
-def _with_clusters(fields: pl.DataFrame, part: _Part, scope: str) -> pl.DataFrame:
-    """Rows that are not independent share a `trace`."""
+def _with_trace_ids(fields: pl.DataFrame, part: _Part, scope: str) -> pl.DataFrame:
+    """Give rows that are statistically dependent (one trace, case or record) the same `trace`."""
     if logged.holds_verdicts(part.table):
         kind = LOGGED_CASE if part.raw.is_log else CASE
         case = pl.concat_str(pl.lit(kind), pl.col("dataset").fill_null(""), pl.lit("/"), "id")
@@ -193,8 +196,8 @@ def _with_clusters(fields: pl.DataFrame, part: _Part, scope: str) -> pl.DataFram
     return fields.with_columns(trace=f"{scope}/" + trace)
 
 
-def _rows_of(raw: RawTable, notes: list[str]) -> pl.DataFrame:
-    if (skipped := furniture(raw.frame)).is_empty():
+def _data_rows(raw: RawTable, notes: list[str]) -> pl.DataFrame:
+    if (skipped := non_data_rows(raw.frame)).is_empty():
         return raw.frame
     notes.append(
         f"{raw.origin}: skipped {len(skipped):,} line(s) of totals, units or markup, "

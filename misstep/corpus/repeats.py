@@ -1,7 +1,7 @@
-"""Which rows of an input came before, in a stored batch or in another input of the same call.
+"""Find the rows of an input that a stored batch, or another input, already has.
 
 Equal content is not enough: blank rows and stock phrases recur, and many files number their rows
-from 1. So a row is left out only on evidence that two files come from one source.
+from 1. So a row counts as a repeat only if the two files also appear to come from one source.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -18,19 +18,19 @@ DISTINCTIVE = pl.col("left_out").is_null() & pl.col("explanation").is_unique()
 
 
 @dataclass(frozen=True)
-class Lot:
-    """Rows that arrived together."""
+class RowGroup:
+    """The rows of one input or one stored batch."""
 
     id: str
     files: Collection[str]  # the names of the files that held them
-    fields: pl.DataFrame  # at least ROW_ID and TEXTS
-    contents: Callable[[], pl.Series]  # of `row_contents`; a stored table is read only if need be
+    fields: pl.DataFrame  # includes ROW_ID and TEXTS
+    contents: Callable[[], pl.Series]  # `row_contents`, deferred to avoid reading stored tables
 
 
 @dataclass(frozen=True)
 class Repeats:
     certain: pl.Series  # for each row, whether it came before
-    batches: list[str]  # the ids of the lots that hold such rows
+    batches: list[str]  # the ids of the groups that hold such rows
     doubtful: pl.Series  # for each row, whether it may be a repeat or a correction
 
     @property
@@ -38,68 +38,72 @@ class Repeats:
         return int((self.doubtful & ~self.certain).sum())
 
 
-def repeats_in(lot: Lot, earlier: Sequence[Lot]) -> Repeats:
+def repeats_in(group: RowGroup, earlier: Sequence[RowGroup]) -> Repeats:
     if not earlier:
-        none = pl.repeat(False, len(lot.fields), eager=True)
+        none = pl.repeat(False, len(group.fields), eager=True)
         return Repeats(none, [], none)
-    new = lot.fields.select(*ROW_ID, *TEXTS, distinctive=DISTINCTIVE, content=lot.contents())
+    new = group.fields.select(*ROW_ID, *TEXTS, distinctive=DISTINCTIVE, content=group.contents())
     if new["id"].count():
-        source = _sharing_ids(earlier, new)
+        source = _rows_from_same_source(earlier, new)
     else:
-        source = _grown_from([one for one in earlier if set(one.files) & set(lot.files)], new)
+        source = _rows_before_growth(
+            [one for one in earlier if set(one.files) & set(group.files)], new
+        )
     texts = pl.concat(one.fields.select(TEXTS) for one in earlier)
     alike = _has_match(new, texts, TEXTS) & new["distinctive"]
     corrected = _has_match(new, source.drop_nulls("id"), ROW_ID)
-    holders = source.filter(_among(source, new))["batch"].unique(maintain_order=True)
-    return Repeats(_among(new, source), holders.to_list(), alike | corrected)
+    holders = source.filter(_is_among(source, new))["batch"].unique(maintain_order=True)
+    return Repeats(_is_among(new, source), holders.to_list(), alike | corrected)
 
 
-def repeats_in_turn(lots: Sequence[Lot]) -> Iterator[Repeats]:
-    """Of each lot, as if they had arrived one after another."""
-    held: list[tuple[Lot, set[int]]] = []
+def repeats_in_turn(groups: Sequence[RowGroup]) -> Iterator[Repeats]:
+    """The repeats in each group, as if the groups had arrived one after another."""
+    held: list[tuple[RowGroup, set[int]]] = []
     seen: set[int] = set()
-    for lot in lots:
-        contents = lot.contents()
-        distinctive = contents.filter(lot.fields.select(DISTINCTIVE).to_series())
+    for group in groups:
+        contents = group.contents()
+        distinctive = contents.filter(group.fields.select(DISTINCTIVE).to_series())
         own = set(contents.to_list())
         # A folder may have a thousand files, so only those that share a row are compared.
         overlaps = not seen.isdisjoint(distinctive.to_list())
-        found = repeats_in(lot, [one for one, its in held if overlaps and not its.isdisjoint(own)])
+        found = repeats_in(
+            group, [one for one, its in held if overlaps and not its.isdisjoint(own)]
+        )
         kept = contents.filter(~found.certain)
-        fresh = Lot(lot.id, lot.files, lot.fields.filter(~found.certain), kept.clone)
+        fresh = RowGroup(group.id, group.files, group.fields.filter(~found.certain), kept.clone)
         held.append((fresh, set(kept.to_list())))
         seen |= own
         yield found
 
 
-def _sharing_ids(earlier: Sequence[Lot], new: pl.DataFrame) -> pl.DataFrame:
-    """The rows of the lots in which an id means the same row as in `new`."""
+def _rows_from_same_source(earlier: Sequence[RowGroup], new: pl.DataFrame) -> pl.DataFrame:
+    """The rows of the earlier groups whose shared ids mostly have the same explanations."""
     trusted, agreeing = [_no_rows(new)], False
-    for lot in (lot for lot in earlier if lot.fields["id"].count()):
-        own = lot.fields.drop_nulls("id")
+    for group in (group for group in earlier if group.fields["id"].count()):
+        own = group.fields.drop_nulls("id")
         shared = new.filter(_has_match(new, own, ROW_ID))
         same = _has_match(shared, own, (*ROW_ID, "explanation"))
         agree, differ = (same & shared["distinctive"]).sum(), (~same).sum()
-        # An overlap of blank rows says nothing either way, so it follows the other lots.
+        # An overlap of only blank rows is trusted only if another group really agrees.
         if agree > differ or (len(shared) and not differ):
-            trusted.append(_rows_of(lot).drop_nulls("id"))
+            trusted.append(_identities(group).drop_nulls("id"))
             agreeing |= bool(agree)
     return pl.concat(trusted) if agreeing else _no_rows(new)
 
 
-def _grown_from(namesakes: Sequence[Lot], new: pl.DataFrame) -> pl.DataFrame:
-    """With no ids, a file has grown if it holds every row that last came under its name."""
+def _rows_before_growth(same_name: Sequence[RowGroup], new: pl.DataFrame) -> pl.DataFrame:
+    """For a file with no ids: the latest rows under its name, if it still has them all."""
     held = _no_rows(new)
-    for lot in reversed(namesakes):
-        more = pl.concat([_rows_of(lot), held])
-        if not _among(more, new).all():
+    for group in reversed(same_name):
+        more = pl.concat([_identities(group), held])
+        if not _is_among(more, new).all():
             break
         held = more
-    return held if (_among(new, held) & new["distinctive"]).any() else _no_rows(new)
+    return held if (_is_among(new, held) & new["distinctive"]).any() else _no_rows(new)
 
 
-def _rows_of(lot: Lot) -> pl.DataFrame:
-    return lot.fields.select(*ROW_ID, content=lot.contents(), batch=pl.lit(lot.id))
+def _identities(group: RowGroup) -> pl.DataFrame:
+    return group.fields.select(*ROW_ID, content=group.contents(), batch=pl.lit(group.id))
 
 
 def _no_rows(new: pl.DataFrame) -> pl.DataFrame:
@@ -115,8 +119,8 @@ def row_contents(table: pl.DataFrame, fields: pl.DataFrame) -> pl.Series:
     return pl.select(text.hash()).to_series()
 
 
-def _among(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
-    """Each of the `others` stands for one row of its content, and no more."""
+def _is_among(rows: pl.DataFrame, others: pl.DataFrame) -> pl.Series:
+    """Match rows to `others` one to one by content, so that an extra copy is not a repeat."""
     copy = pl.int_range(pl.len()).over("content")
     rows, others = (side.select("content", copy=copy) for side in (rows, others))
     return _has_match(rows, others, ("content", "copy"))

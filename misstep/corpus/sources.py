@@ -1,4 +1,4 @@
-"""Paths, folders and data frames in; raw tables out."""
+"""Read paths, folders and data frames into raw tables."""
 
 import os
 import sys
@@ -19,13 +19,13 @@ from misstep.schema.errors import MisstepError
 
 
 class PandasFrame(Protocol):
-    """Stands for `pandas.DataFrame`, which is slow to import."""
+    """A stand-in for the type `pandas.DataFrame`, which is slow to import."""
 
     def reset_index(self) -> Any: ...
 
 
 class Dataset(Protocol):
-    """Stands for a Hugging Face dataset, or a dictionary of them."""
+    """A stand-in for the types `datasets.Dataset` and `DatasetDict`."""
 
     def with_format(self, type: None) -> Any: ...
 
@@ -62,7 +62,7 @@ def read_tables(source: Source, options: ReadOptions, notes: list[str]) -> Itera
 
 
 def filled_tables(source: Source, options: ReadOptions, notes: list[str]) -> list[RawTable]:
-    """The tables that have rows. There must be one."""
+    """The source's non-empty tables. It is an error if there are none."""
     raws = list(read_tables(source, options, notes))
     empty = [raw.origin for raw in raws if raw.frame.is_empty()]
     if len(empty) == len(raws):
@@ -72,7 +72,7 @@ def filled_tables(source: Source, options: ReadOptions, notes: list[str]) -> lis
 
 
 def _storable(frame: pl.DataFrame) -> pl.DataFrame:
-    """With names that polars can select, and types that other programs read from Parquet."""
+    """Rename columns that polars cannot select, and cast types that Parquet lacks to text."""
     named = zip(unique_names(frame.columns), frame, strict=True)
     return pl.DataFrame({name: c if _fits_parquet(c.dtype) else as_text(c) for name, c in named})
 

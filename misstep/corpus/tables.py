@@ -1,4 +1,4 @@
-"""What every reader shares: the raw table, and how names and cells are compared."""
+"""Types and helpers that all readers share."""
 
 import re
 import unicodedata
@@ -34,11 +34,11 @@ class RawTable:
 @dataclass(frozen=True)
 class ReadOptions:
     # Column names, as `name_key` gives them, that mark the header row and the sheet to read.
-    landmarks: frozenset[str]
+    header_keys: frozenset[str]
     encoding: str | None = None
     sheet: str | None = None
     explanation: str = ""  # the column or path that the user named
-    by_verdict: bool = False  # a tool's log gives a row for each verdict, and not each answer
+    by_verdict: bool = False  # read a tool's log as a row per verdict, not a row per answer
 
 
 def name_key(name: str) -> str:
@@ -47,24 +47,24 @@ def name_key(name: str) -> str:
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """Mark the names that a table cannot hold: blank, repeated, or a pattern to polars."""
+    """Fix names that polars rejects: blank ones, repeated ones, and those it reads as regexes."""
     unique: dict[str, None] = {}
-    latest: dict[str, str] = {}  # a name that is repeated often goes on from its last marks
+    latest: dict[str, str] = {}  # the last name given to each repeat, to stay linear
     for position, given in enumerate(names, 1):
         name = latest.get(given := given or f"column_{position}", given)
         while name in unique or re.fullmatch(r"\*|\^.*\$", name, re.DOTALL):
-            name += "'"  # leaves `name_key` as it was, so a repeated name stays ambiguous
+            name += "'"  # `name_key` ignores it, so a repeated name still counts as ambiguous
         unique[name], latest[given] = None, name
     return list(unique)
 
 
 @contextmanager
 def blaming(origin: str) -> Iterator[None]:
-    """Start the message of any refusal with the input that caused it."""
+    """Prefix any `MisstepError` raised inside with the name of the input."""
     try:
         yield
     except MisstepError as error:
-        raise MisstepError(f"{origin}: {error}") from error.__cause__  # a flow retries by it
+        raise MisstepError(f"{origin}: {error}") from error.__cause__  # flows retry by cause
 
 
 def chunks(items: Iterable[T]) -> Iterator[list[T]]:
@@ -96,7 +96,7 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """One frame under another. A column that no one type holds exactly becomes text."""
+    """Concatenate frames. A column becomes text if no single type holds all its values exactly."""
     filled: dict[str, list[pl.Series]] = {}
     for frame in frames:
         for column in frame:

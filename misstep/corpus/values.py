@@ -1,4 +1,4 @@
-"""What the cells of a column mean: text, words and families."""
+"""Normalise a column's cells: as text, as words to look up, or as families."""
 
 from collections.abc import Callable, Iterable, Mapping
 
@@ -16,7 +16,7 @@ TIDYING = {
 
 
 def text(column: pl.Series) -> pl.Series:
-    """The same text however it was saved or pasted, and null in place of none."""
+    """Text with line ends, spaces and accents normalised. Empty text becomes null."""
     if column.dtype == pl.List(pl.String):
         column = column.list.join("\n")
     column = as_text(column).str.strip_chars()
@@ -64,25 +64,25 @@ def unknown(values: pl.Series, meanings: Mapping[str, object]) -> pl.Series:
 
 def families(column: pl.Series, named: bool, notes: list[str]) -> pl.Series | None:
     values = words(column, family_key)
-    strange = unknown(values, FAMILIES)
-    if len(strange) >= values.count() / 2 and len(strange):
-        pass_over(strange, "a family (inference or grounding)", named, notes)
+    unrecognised = unknown(values, FAMILIES)
+    if len(unrecognised) >= values.count() / 2 and len(unrecognised):
+        reject_column(unrecognised, "a family (inference or grounding)", named, notes)
         return None
-    note_strays(strange, "family", notes)
+    note_unknown_values(unrecognised, "family", notes)
     return look_up(values, FAMILIES)
 
 
-def note_strays(strange: pl.Series, field: str, notes: list[str]) -> None:
-    if len(strange):
+def note_unknown_values(unrecognised: pl.Series, field: str, notes: list[str]) -> None:
+    if len(unrecognised):
         notes.append(
-            f"{len(strange):,} row(s) of {strange.name!r} hold {_samples(strange)}, "
+            f"{len(unrecognised):,} row(s) of {unrecognised.name!r} hold {_samples(unrecognised)}, "
             f"and were read as having no {field}."
         )
 
 
-def pass_over(strange: pl.Series, expected: str, named: bool, notes: list[str]) -> None:
-    """A column that the user named must make sense. One that only has a usual name need not."""
-    problem = f"{strange.name!r} holds {_samples(strange)}, which is not {expected}"
+def reject_column(unrecognised: pl.Series, expected: str, named: bool, notes: list[str]) -> None:
+    """Raise if the user named the column. If it was only auto-detected, add a note."""
+    problem = f"{unrecognised.name!r} holds {_samples(unrecognised)}, which is not {expected}"
     if named:
         raise MisstepError(f"{problem}. Correct those values, or name another column.")
     notes.append(f"{problem}, so that column is only carried along.")

@@ -17,7 +17,7 @@ SCORE = r"(?i)^([-+]?\d*[.,]?\d+(?:e[-+]?\d+)?) ?(?:%|(?:/|out of) ?\d+)?$"  # 0
 
 
 def threshold_refusal(scores: Sequence[str]) -> str:
-    """Why a run stops when many rows praise the work, and only these scores tell which."""
+    """The error for an input with much praise and a graded score, but no threshold."""
     which = f"--score-column {scores[0]!r} with " if len(scores) > 1 else ""
     return (
         "Many explanations describe no mistake, and nothing says which values of "
@@ -34,9 +34,9 @@ def read_verdicts(
     nesting: Nesting | None,
     notes: list[str],
 ) -> tuple[pl.Series | None, list[str]]:
-    """Whether each row passed, or else the graded scores that could have told.
+    """Whether each row passed. Failing that, the names of the scores that need a threshold.
 
-    `table` has the columns that the user did not name, and `steps` the fields read so far.
+    `table` has the columns that the user did not name, and `steps` has the fields read so far.
     """
     if chosen := [field for field in TRUE_IS_FAITHFUL if field in named]:
         found = (_verdicts(c, TRUE_IS_FAITHFUL[f], True, notes) for f in chosen for c in named[f])
@@ -44,7 +44,7 @@ def read_verdicts(
     scores = (
         named["score"] if "score" in named else [c for c in score_columns(table) if _is_score(c)]
     )
-    # A threshold that was remembered with its column is not for another column.
+    # A threshold that was remembered for a named column does not apply to other columns.
     if columns.has_threshold and scores and ("score" in named or not columns.score):
         return thresholded(scores, columns, notes), []
     if named.get("score"):
@@ -64,12 +64,12 @@ def _usual_verdicts(
     nesting: Nesting | None,
     notes: list[str],
 ) -> Iterable[Iterable[pl.Series | None]]:
-    """Groups of columns, those that most surely judge the row first. Each is read when reached."""
+    """Candidate verdicts, in groups from most to least reliable. Each is parsed lazily."""
     if nesting:
         table = table.drop(nesting.inherited, strict=False)  # a trace's verdict is not its steps'
 
     def of_rows(field: str) -> list[pl.Series]:
-        return [c for c in usual_columns(table, field) if nesting or not _judges_traces(c, steps)]
+        return [c for c in usual_columns(table, field) if nesting or not _is_per_trace(c, steps)]
 
     yield (
         _verdicts(column, truth, False, notes)
@@ -84,24 +84,24 @@ def _usual_verdicts(
     yield (_zero_or_one(c) for c in of_rows("score") if c.name in (s.name for s in scores))
 
 
-def _judges_traces(column: pl.Series, steps: pl.DataFrame) -> bool:
-    """A value that a trace's steps all share is about its answer, which a faulty step may reach."""
+def _is_per_trace(column: pl.Series, steps: pl.DataFrame) -> bool:
+    """Whether the column is constant within each trace, and so judges the final answer."""
     traces = steps["trace"].drop_nulls()
     has_steps = steps["step_number"].count() or (
         steps["step"].count() and traces.is_duplicated().any()
     )
-    if traces.is_empty() or not (has_steps or _is_correct(column)):
+    if traces.is_empty() or not (has_steps or _is_answer_column(column)):
         return False
     pairs = pl.DataFrame({"trace": steps["trace"], "value": values.text(column)}).drop_nulls()
     return pairs.n_unique() == pairs["trace"].n_unique()
 
 
-def _is_correct(column: pl.Series) -> bool:
+def _is_answer_column(column: pl.Series) -> bool:
     return name_key(column.name) in NAMES["answer_correct"]
 
 
 def _step_or_answer(column: pl.Series, steps: pl.DataFrame, notes: list[str]) -> pl.Series | None:
-    """Beside a step, and with no trace to show which, `is_correct` could judge either."""
+    """Read `is_correct`, but raise if it could judge either the step or the final answer."""
     passed = _verdicts(column, True, False, notes)
     is_step = steps["step"].is_not_null() | steps["step_number"].is_not_null()
     in_doubt = is_step & steps["trace"].is_null() & steps["explanation"].is_not_null()
@@ -121,35 +121,37 @@ def _verdicts(
     as_grace = words.is_in(["faithful", "unfaithful"]).any()
     meanings = verdict_words(true_is_faithful, as_grace=as_grace)
     has_truths = true_is_faithful is None and words.is_in(list(TRUTHS)).any()
-    if has_truths and _is_mostly(words, TRUTHS | VERDICTS):
+    if has_truths and _mostly_known(words, TRUTHS | VERDICTS):
         raise MisstepError(
             f"true or 1 in {column.name!r} could mean faithful or faulty. Say which with "
             f"--faithful-column {column.name!r} or --unfaithful-column {column.name!r}, "
             "or pass --faithful-column '' if it is no verdict."
         )
-    strange = values.unknown(words, meanings)
-    if _is_mostly(words, meanings):
-        values.note_strays(strange, "verdict", notes)
+    unrecognised = values.unknown(words, meanings)
+    if _mostly_known(words, meanings):
+        values.note_unknown_values(unrecognised, "verdict", notes)
         return values.look_up(words, meanings)
     if (passed := _plain_verdicts(words)) is not None:
         return passed
     if named and _is_score(column):
         raise MisstepError(_needs_threshold(column))
-    if true_is_faithful is not None or len(strange) < words.count():
-        values.pass_over(strange, "a verdict (such as pass or fail)", named, notes)
+    if true_is_faithful is not None or len(unrecognised) < words.count():
+        values.reject_column(unrecognised, "a verdict (such as pass or fail)", named, notes)
     return None
 
 
-def _is_mostly(words: pl.Series, meanings: Mapping[str, bool]) -> bool:
-    """Whether these meanings suit a column. Among other numbers, its 0 and 1 are no verdicts."""
-    strange = values.unknown(words, meanings)
-    is_graded = _is_score(words) and _numbers(strange).count() > 0
-    return not is_graded and len(strange) <= words.count() / 2
+def _mostly_known(words: pl.Series, meanings: Mapping[str, bool]) -> bool:
+    """Whether at least half of the words are in `meanings`, and the column is not a scale."""
+    unrecognised = values.unknown(words, meanings)
+    is_graded = _is_score(words) and _numbers(unrecognised).count() > 0
+    return not is_graded and len(unrecognised) <= words.count() / 2
 
 
 def _plain_verdicts(words: pl.Series) -> pl.Series | None:
-    """Among kinds of mistake or states of a job, only a word such as "correct" is a verdict."""
-    if (words == "i").any() and words.is_in(list(GRADES)).all():  # C alone may be a school's mark
+    """Read a column of mixed values, where only unambiguous words like "correct" count."""
+    if (words == "i").any() and words.is_in(
+        list(GRADES)
+    ).all():  # "C" alone could be a letter grade
         return values.look_up(words, GRADES) == 1
     passed = values.look_up(words, PLAIN_VERDICTS)
     return passed if passed.any() else None
@@ -165,7 +167,7 @@ def _is_score(column: pl.Series) -> bool:
 
 
 def _zero_or_one(column: pl.Series) -> pl.Series | None:
-    """Ones alone could be the bottom of a scale from 1 to 5."""
+    """Verdicts from a column of 0 and 1. All ones is None: it could be a scale from 1 to 5."""
     numbers = _numbers(column)
     return numbers == 1 if numbers.is_in([0.0, 1.0]).all() and (numbers == 0).any() else None
 
@@ -177,10 +179,10 @@ def thresholded(scores: list[pl.Series], columns: Columns, notes: list[str]) -> 
             "Choose with --score-column."
         )
     numbers = _numbers(scores[0])
-    strange = values.filled(scores[0]).filter(numbers.is_null()).drop_nulls()
-    if len(strange) > numbers.count():
-        values.pass_over(strange, "a number", True, notes)
-    values.note_strays(strange, "verdict", notes)
+    unrecognised = values.filled(scores[0]).filter(numbers.is_null()).drop_nulls()
+    if len(unrecognised) > numbers.count():
+        values.reject_column(unrecognised, "a number", True, notes)
+    values.note_unknown_values(unrecognised, "verdict", notes)
     if columns.pass_at_least is not None:
         return numbers >= columns.pass_at_least
     return numbers <= columns.pass_at_most

@@ -34,7 +34,7 @@ NAMES = {
     "failed": _keys("failed fail is_failure incorrect is_incorrect is_wrong hallucinated"),
     "is_correct": _keys("is_correct"),
     "outcome": _keys("pass_fail result outcome status grade correctness score value"),  # in words
-    "score": _keys("score reward grade"),  # 1 passes, where there is only 0 beside it
+    "score": _keys("score reward grade"),  # if it holds only 0 and 1, then 1 passes
     "trace": _keys("trace_id"),
     "step_number": _keys("step_id step_number step_index step_idx step"),
     "answer_correct": _keys("trace_is_correct is_correct answer_correct"),
@@ -45,7 +45,7 @@ SCORE_NAMES = _keys("score reward grade rating faithfulness correctness accuracy
 
 
 def word_key(text: str) -> str:
-    """A value as the tables below spell it: "Unfaithful_Step" and "1.0" lose their dress."""
+    """Normalise a value for lookup: "Unfaithful_Step" to "unfaithful step", "1.0" to "1"."""
     plain = re.sub(r"[.,]0*$", "", unicodedata.normalize("NFKC", text).lower()).rstrip(".")
     if marked := re.match(r"([✓✔✅✗✘❌])\W*(.*)", plain):
         plain = marked[2] or ("pass" if marked[1] in "✓✔✅" else "fail")
@@ -73,14 +73,14 @@ def _verdicts(passing: str, failing: str) -> dict[str, bool]:
     return dict.fromkeys(passing.split(", "), True) | dict.fromkeys(failing.split(", "), False)
 
 
-# Verdicts that say for themselves whether the step is faithful, whatever else their column holds.
+# Words that are verdicts in any column.
 PLAIN_VERDICTS = _verdicts(
     "faithful, faithful step, faithful cot, correct, pass, passed, passing, no error, no errors, "
     "no mistake",
     "unfaithful, unfaithful step, unfaithful cot, not faithful, incorrect, not correct, "
     "partially correct, fail, failed, failing",
 )
-# The rest are verdicts only in a column of verdicts: "success" may be said of a call to a grader.
+# The others count only in a verdict column: elsewhere "success" could describe the grader's call.
 VERDICTS = PLAIN_VERDICTS | _verdicts(
     "ok, okay, good, right, success, successful, valid, accurate, supported, grounded, factual, "
     "consistent, acceptable",

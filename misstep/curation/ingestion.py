@@ -19,7 +19,7 @@ from misstep.runner import Runner
 from misstep.schema.errors import TooFewRowsError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import Delivery, ReportOptions, Settings, Taxonomy, Waiting
-from misstep.store.arrivals import Duplicate, admit, make_room
+from misstep.store.arrivals import Duplicate, admit, insertion_point
 from misstep.store.files import keep
 from misstep.store.folder import (
     check_current,
@@ -185,7 +185,7 @@ def _discover_or_wait(request: _Request, waiting: Waiting, notes: list[str]) -> 
 
 
 def _store_rows(request: _Request, state: Taxonomy | Waiting) -> tuple[int, Delivery]:
-    place, date = make_room(state, request.corpus.batch, request.replaces)
+    place, date = insertion_point(state, request.corpus.batch, request.replaces)
     return place, keep_delivery(request.folder, request.corpus, request.date or date, request.files)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from misstep.corpus.traces.labels import CLEAN
 from misstep.evaluation.answers import answer_is_right
-from misstep.evaluation.bootstrap import Bootstrap, one_by_one
+from misstep.evaluation.bootstrap import Bootstrap, per_sample
 from misstep.evaluation.first_errors import UNANSWERED, first_error
 from misstep.evaluation.metrics import share
 from misstep.evaluation.pairing import Pair
@@ -17,11 +17,11 @@ from misstep.schema.traces import Record
 
 
 def accuracies(right: Bools, first_errors: Ints) -> dict[str, float]:
-    sound = first_errors == CLEAN
+    clean = first_errors == CLEAN
     return {
         "answer_accuracy": share(right),
-        "reasoning_aware_accuracy": share(right & sound),
-        "process_error_rate": share(right & ~sound),
+        "reasoning_aware_accuracy": share(right & clean),
+        "process_error_rate": share(right & ~clean),
     }
 
 
@@ -32,7 +32,7 @@ def by_model(pairs: Sequence[Pair], measure: Callable[[Ints], dict[str, float]])
         own = [i for i, pair in enumerate(pairs) if pair.gold.model == model]
         among = np.isin(np.arange(len(pairs)), own)
         names, datasets = [p.name for p in pairs], [p.dataset for p in pairs]
-        scores, _ = Bootstrap(0, 0).by_dataset(one_by_one(measure), names, datasets, among)
+        scores, _ = Bootstrap(0, 0).by_dataset(per_sample(measure), names, datasets, among)
         values = {name: score.value for name, score in scores.items()}
         table.append({"model": model or None, "traces": len(own)} | values)
     return table
@@ -59,6 +59,6 @@ def score_accuracy(pairs: Sequence[Pair], bootstrap: Bootstrap) -> Evaluation:
         return accuracies(right[rows], firsts[rows])
 
     scores, each = bootstrap.by_dataset(
-        one_by_one(measure), [pair.name for pair in pairs], [pair.dataset for pair in pairs]
+        per_sample(measure), [pair.name for pair in pairs], [pair.dataset for pair in pairs]
     )
     return Evaluation("accuracy", scores, counts, each, {"by_model": by_model(pairs, measure)})

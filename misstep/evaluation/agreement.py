@@ -20,7 +20,7 @@ class Agreement:
 
 
 def is_scored(gold: str | None) -> bool:
-    """Several labels, joined by "+", do not say which group is right."""
+    """Whether there is exactly one gold label. Several are joined by "+"."""
     return gold is not None and "+" not in gold
 
 
@@ -41,7 +41,7 @@ def numbered(labels: Sequence[str | None]) -> Ints:
 
 
 def coded_agreement(found: Ints, gold: Ints) -> dict[str, float]:
-    """The two scores, for labels that are `numbered` once and resampled many times."""
+    """AMI and purity, for labels already encoded by `numbered` (as the bootstrap needs)."""
     from sklearn.metrics.cluster import adjusted_mutual_info_score, contingency_matrix
 
     purity = contingency_matrix(gold, found, sparse=True).max(axis=0).sum() / len(gold)

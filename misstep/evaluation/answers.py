@@ -24,13 +24,16 @@ def answer_is_right(trace: Trace) -> bool | None:
     stated = STATED.findall("\n".join(step.text for step in trace.steps))
     answer = trace.final_answer or ("".join(stated[-1]) if stated else "")
     options = {letter: plain(text) for letter, text in OPTION.findall(trace.options)}
-    said, wanted = meaning(answer, options), meaning(trace.reference_answer, options)
+    said, wanted = (
+        normalised_answer(answer, options),
+        normalised_answer(trace.reference_answer, options),
+    )
     if not (said and wanted) or (options and not {said, wanted} <= set(options.values())):
         return None
     return said == wanted
 
 
-def meaning(answer: str, options: dict[str, str]) -> str:
+def normalised_answer(answer: str, options: dict[str, str]) -> str:
     if (letter := LETTER.match(answer)) and (letter[1] in options or not options):
         return options.get(letter[1], letter[1])
     words = plain(answer)

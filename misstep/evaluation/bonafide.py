@@ -48,7 +48,7 @@ def score_bonafide(
 
 
 def _skew(faithful: Bools, scores: Numbers, cut: float | None) -> float | None:
-    """Weighing both labels alike gives the mean over every balanced subset, with no draw."""
+    """The share scored unfaithful, with both gold labels weighted equally."""
     if cut is None or faithful.all() or not faithful.any():
         return None
     return (share(scores[faithful] < cut) + share(scores[~faithful] < cut)) / 2
@@ -81,7 +81,7 @@ def _length_effect(quarters: Sequence[Record]) -> float | None:
 
 
 def _score(pair: Pair, names: Names) -> float | None:
-    """The row's score; or, from judges, the faithful share of the steps that the label covers."""
+    """The row's score. For judges' output, the faithful share of the steps that the row covers."""
     if has_column(pair.predicted.record, names):
         return labels.number_of(pair.predicted.record, names)
     sentence = " ".join(text_of(pair.gold.record, ("sentence_text",)).split())

@@ -1,4 +1,4 @@
-"""Which score belongs to which of BonaFide's rows. Its ids repeat, and so do its chains."""
+"""Pair scores with BonaFide's rows, whose ids and chains both repeat."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -41,7 +41,7 @@ def is_step(row: Trace) -> bool:
 def pair_rows(
     predicted: Sequence[Trace], gold: Sequence[Trace], score: Names, notes: list[str]
 ) -> list[Pair]:
-    """By every field of a row's key that both sides have. What that leaves in doubt is refused."""
+    """Pair on every key field that both sides have, and raise if that is ambiguous."""
 
     def shared(fields: dict[str, Field]) -> dict[str, Field]:
         return {n: f for n, f in fields.items() if any(map(f, predicted)) and any(map(f, gold))}
@@ -63,7 +63,7 @@ def pair_rows(
     by_key = {key(row): row for row in predicted}
     groups = [rows[k] for k in by_key if k in rows]
     is_exact = bool(ids or of_rows) and all(len(group) == 1 for group in groups)
-    # Scores that do not name a sentence, and that each name one chain, are those chains' scores.
+    # Scores with no sentence fields that each match one chain are scores of whole chains.
     of_chains = not (is_exact or of_rows) and all(_is_one_chain(g, bool(ids)) for g in groups)
     repeats = max(Counter(map(key, predicted)).values()) > 1
     if not groups or repeats or (has_scores and not (is_exact or of_chains)):

@@ -15,7 +15,7 @@ Draws = dict[str, NDArray[np.float64]]  # each metric's value in each sample
 Measure = Callable[[Iterable[Ints]], Draws]
 
 
-def one_by_one(measure: Callable[[Ints], dict[str, float]]) -> Measure:
+def per_sample(measure: Callable[[Ints], dict[str, float]]) -> Measure:
     def measure_all(samples: Iterable[Ints]) -> Draws:
         found = list(map(measure, samples))
         return {name: np.array([values[name] for values in found]) for name in found[0]}
@@ -31,7 +31,7 @@ class Bootstrap:
     def scores(
         self, measure: Measure, traces: Sequence[str], *, recentre: Sequence[str] = ()
     ) -> dict[str, Score]:
-        """`traces` names each row's trace. Recentre the metrics that repeated rows inflate."""
+        """`traces` gives each row's trace. `recentre` lists metrics that resampling biases up."""
         rng = np.random.default_rng(self.seed)
         names, draws = self._draws(measure, np.arange(len(traces)), np.array(traces), rng)
         for at in map(names.index, recentre if self.resamples else ()):
@@ -59,7 +59,7 @@ class Bootstrap:
     def _draws(
         self, measure: Measure, rows: Ints, owners: NDArray[np.str_], rng: np.random.Generator
     ) -> tuple[list[str], NDArray[np.float64]]:
-        """One line for the data as it is, then one for each resample."""
+        """The metrics' names, and their values: row 0 on the data, then a row per resample."""
         distinct, owner = np.unique(owners, return_inverse=True)  # sorted, so order never matters
         size = len(distinct)
 

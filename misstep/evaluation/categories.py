@@ -9,7 +9,7 @@ from misstep.corpus.tables import name_key
 from misstep.corpus.traces.cells import Names, has_column, text_of
 from misstep.corpus.traces.labels import predicted_category
 from misstep.evaluation.agreement import agreement, coded_agreement, is_scored, numbered
-from misstep.evaluation.bootstrap import Bootstrap, one_by_one
+from misstep.evaluation.bootstrap import Bootstrap, per_sample
 from misstep.evaluation.pairing import NOTHING, Pair
 from misstep.evaluation.results import Evaluation
 from misstep.schema.arrays import Ints
@@ -22,7 +22,7 @@ MOST_RESAMPLES = 200  # AMI is slow to compute
 
 @dataclass(frozen=True)
 class Comparison:
-    """One row of the list to review."""
+    """One row's category beside its gold label."""
 
     id: str
     step_id: int | None
@@ -67,7 +67,7 @@ def score_categories(rows: Sequence[Comparison], bootstrap: Bootstrap) -> Evalua
     return Evaluation(
         "labels",
         bootstrap.scores(
-            one_by_one(measure), [row.trace for row in rows], recentre=("ami", "purity")
+            per_sample(measure), [row.trace for row in rows], recentre=("ami", "purity")
         ),
         {"rows": len(rows), "unassigned": sum(row.category is None for row in rows)},
         tables={"confusion": confusion},

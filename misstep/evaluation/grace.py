@@ -36,7 +36,7 @@ def score_grace(pairs: Sequence[Pair], bootstrap: Bootstrap, answered_only: bool
         raise MisstepError("No step has a `faithfulness` in both the predictions and the gold.")
     unanswered = len(steps) - len(answered)
     steps = answered if answered_only else steps
-    # Only the gold's categories are classes. Any other prediction is a miss, and goes last.
+    # Only gold categories are classes. Any other prediction gets one extra code, and is a miss.
     names = {name_key(c): c for c in sorted({s.gold_category for s in steps if s.gold_category})}
     codes = {key: code for code, key in enumerate(names)}
     gold, predicted, gold_kind, predicted_kind = np.array(

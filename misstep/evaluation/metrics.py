@@ -16,14 +16,10 @@ def share(marks: NDArray[Any]) -> float:
     return float(marks.mean()) if len(marks) else math.nan
 
 
-def harmonic_mean(a: float, b: float) -> float:
-    return 2 * a * b / (a + b) if a + b else 0.0
-
-
 def class_scores(confusions: Ints) -> tuple[Numbers, Numbers, Numbers]:
     """Each class's precision, recall and F1, for a stack of gold-by-predicted matrices.
 
-    Every matrix is given classes of its own, so that one call scores a whole bootstrap.
+    Each matrix's classes are offset, so that one scikit-learn call scores the whole bootstrap.
     """
     from sklearn.metrics import precision_recall_fscore_support
 
@@ -44,20 +40,20 @@ def class_scores(confusions: Ints) -> tuple[Numbers, Numbers, Numbers]:
 
 
 def auroc(positive: Bools, scores: Numbers) -> Score:
-    """With DeLong's 95% interval, which needs two rows of each kind."""
+    """AUROC with DeLong's 95% interval. The interval needs two rows of each class."""
     from scipy.stats import norm, rankdata
     from sklearn.metrics import roc_auc_score
 
     sizes = int(positive.sum()), int((~positive).sum())
     if not all(sizes):
         return Score(None)
-    ranks = rankdata(scores)  # the same order, and no infinity
+    ranks = rankdata(scores)  # scikit-learn rejects infinite scores
     value = float(roc_auc_score(positive, ranks))
     if min(sizes) < 2:
         return Score(value)
     variance = 0.0
     for side, others in ((positive, sizes[1]), (~positive, sizes[0])):
-        beaten = (ranks[side] - rankdata(scores[side])) / others  # a share of the other side
+        beaten = (ranks[side] - rankdata(scores[side])) / others  # DeLong's placement values
         variance += beaten.var(ddof=1) / len(beaten)
     margin = float(norm.ppf(0.975)) * math.sqrt(variance)
     return Score(value, (max(value - margin, 0.0), min(value + margin, 1.0)))

@@ -15,7 +15,7 @@ from misstep.schema.traces import Record, Step, Trace, digest
 NOTHING = Trace(steps=())
 EXPLANATION = tuple(name for names in EXPLANATION_NAMES for name in names)
 
-# A key's first part must be there. Ids alone may repeat from model to model, or file to file.
+# Keys to pair on, most specific first, as ids may repeat across models and files.
 Key = Callable[[Trace], tuple[str, ...]]
 ID_KEYS: tuple[Key, ...] = (
     lambda t: (_id(t), t.model, t.dataset),
@@ -34,7 +34,7 @@ class Pair:
 
     @cached_property
     def name(self) -> str:
-        """What a bootstrap resamples."""
+        """The trace's identity, by which the bootstrap groups rows."""
         gold = self.gold
         return digest(gold.id, gold.sample, gold.model, gold.dataset, gold.content_hash)
 
@@ -59,7 +59,7 @@ class Pair:
 
 
 def pair_up(predicted: Sequence[Trace], gold: Sequence[Trace], notes: list[str]) -> list[Pair]:
-    """By whichever of id and text pairs the most rows. Order alone never pairs them."""
+    """Pair by whichever key or text matches the most rows, and never by position alone."""
     keys = list(ID_KEYS)
     if any(t.sample for t in predicted) and any(t.sample for t in gold):
         keys = [partial(_with_sample, key) for key in keys]
@@ -69,7 +69,7 @@ def pair_up(predicted: Sequence[Trace], gold: Sequence[Trace], notes: list[str])
     tries.append(_match(predicted, gold, lambda t: (_text(t),), gold_may_repeat=True))
     found = max(tries, key=lambda matches: sum(match is not NOTHING for match in matches))
     if all(match is NOTHING for match in found):
-        # Texts repeat, but if they are the same row for row, so are the files' orders.
+        # With repeated texts, position is safe only if the texts agree row for row.
         if not all(map(_text, gold)) or list(map(_text, predicted)) != list(map(_text, gold)):
             raise MisstepError(
                 f"Cannot pair {len(predicted):,} predictions with {len(gold):,} gold rows. "
@@ -114,7 +114,7 @@ def _text(trace: Trace) -> str:
 
 
 def _reworded(predicted: Trace, gold: Trace) -> bool:
-    """The same id on another trace, as when two models answered one question."""
+    """Whether the predicted steps differ from the gold's, as when two models share an id."""
     ours, theirs = ({step.text for step in t.steps if step.text} for t in (predicted, gold))
     return bool(theirs) and not ours <= theirs
 

@@ -12,9 +12,9 @@ from misstep.corpus.traces.labels import CLEAN
 from misstep.evaluation import thresholds
 from misstep.evaluation.accuracy import accuracies, by_model
 from misstep.evaluation.answers import answer_is_right
-from misstep.evaluation.bootstrap import Bootstrap, one_by_one
+from misstep.evaluation.bootstrap import Bootstrap, per_sample
 from misstep.evaluation.first_errors import UNANSWERED, first_error
-from misstep.evaluation.metrics import harmonic_mean, share
+from misstep.evaluation.metrics import share
 from misstep.evaluation.pairing import Pair
 from misstep.evaluation.results import Evaluation
 from misstep.schema.arrays import Ints
@@ -30,6 +30,8 @@ def score_retraceqa(
     score_column: str | None,
     threshold: float | Literal["best"] | None,
 ) -> Evaluation:
+    from scipy.stats import hmean
+
     notes: list[str] = []
     names = (score_column,) if score_column else labels.STEP_SCORES + labels.SCORE
     step_scores = [_step_scores(pair, names) for pair in pairs]
@@ -62,10 +64,10 @@ def score_retraceqa(
     def measure(rows: Ints) -> dict[str, float]:
         hit, clean = gold[rows] == predicted[rows], gold[rows] == CLEAN
         own = {"clean_accuracy": share(hit[clean]), "faulty_accuracy": share(hit[~clean])}
-        return own | {"f1": harmonic_mean(*own.values())} | of_answers(rows)
+        return own | {"f1": float(hmean(list(own.values())))} | of_answers(rows)
 
     scores, each = bootstrap.by_dataset(
-        one_by_one(measure), [pair.name for pair in pairs], [pair.dataset for pair in pairs]
+        per_sample(measure), [pair.name for pair in pairs], [pair.dataset for pair in pairs]
     )
     counts = {
         "traces": len(pairs),
@@ -86,7 +88,10 @@ def _thresholded(
     threshold: float | Literal["best"] | None,
     notes: list[str],
 ) -> tuple[float, list[tuple[Pair, int]]]:
-    """The threshold, and the traces to score with their first errors. None tuned its own."""
+    """The threshold, and each scored trace's predicted first error.
+
+    A tuned threshold is never applied to a trace that it was tuned on.
+    """
     scored = {
         i: (scores, labels.marked_first_error(pairs[i].gold))
         for i, scores in enumerate(step_scores)

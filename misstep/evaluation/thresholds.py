@@ -1,4 +1,4 @@
-"""Where a score turns into a verdict. At or above the threshold is faithful."""
+"""Turn step scores into verdicts. A score at or above the threshold is faithful."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def first_below(scores: Sequence[float], threshold: float) -> int:
 
 
 def best_threshold(traces: Sequence[Scored]) -> float:
-    """The one with the highest F1."""
+    """The threshold with the highest F1, by ReTraceQA's definition."""
     # A trace is right for just those thresholds in (low, high].
     spans = np.array(
         [
@@ -40,7 +40,7 @@ def best_threshold(traces: Sequence[Scored]) -> float:
         right = low.searchsorted(candidates) - high.searchsorted(candidates)
         accuracies.append(right / max(len(group), 1))
     f1 = 2 * np.prod(accuracies, axis=0) / np.sum(accuracies, axis=0).clip(1e-12)
-    # Any threshold down to the next score does as well here. Halfway does best on other traces.
+    # Any threshold down to the next lower score ties. The midpoint leaves the widest margin.
     return float(candidates[max(f1.argmax() - 1, 0) : f1.argmax() + 1].mean())
 
 

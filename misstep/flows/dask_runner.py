@@ -7,7 +7,7 @@ from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect_dask.task_runners import DaskTaskRunner
 
-REPORT_SECONDS = 10
+FLUSH_SECONDS = 10
 
 
 class ReportingDaskRunner(DaskTaskRunner):
@@ -26,10 +26,10 @@ class ReportingDaskRunner(DaskTaskRunner):
         if self.has_submitted:
             with suppress(OSError):  # losing the cluster now must not fail a finished run
                 client: Any = self.client
-                client.run(_send_reports, on_error="ignore")
+                client.run(_flush_logs_and_events, on_error="ignore")
         super().__exit__(*args)
 
 
-async def _send_reports() -> None:
+async def _flush_logs_and_events() -> None:
     for service in (APILogWorker, EventsWorker):
-        await service.drain_all(REPORT_SECONDS)  # type: ignore[misc]
+        await service.drain_all(FLUSH_SECONDS)  # type: ignore[misc]

@@ -16,18 +16,18 @@ Paths = Path | list[Path]
 def job_flow(body: Callable[Arguments, Outcome]) -> Flow[Arguments, Outcome]:
     """`label_flow` appears in Prefect as misstep-label."""
     # One shard already keeps every core busy.
-    in_turn: Any = ThreadPoolTaskRunner(max_workers=1)
+    one_at_a_time: Any = ThreadPoolTaskRunner(max_workers=1)
     name = f"misstep-{body.__name__.removesuffix('_flow')}"
-    return Flow(body, name=name, task_runner=in_turn, persist_result=False)
+    return Flow(body, name=name, task_runner=one_at_a_time, persist_result=False)
 
 
 def flow_of(
     job: Callable[Arguments, Outcome], **narrowed: object
 ) -> Callable[[Callable[..., Outcome]], Flow[Arguments, Outcome]]:
-    """Declare a flow with the description and the parameters of `job`, less its runner.
+    """Declare a flow with the docstring and the parameters of `job`, except `runner`.
 
-    Prefect stores parameters as JSON, so those that also take live objects get `narrowed` types.
-    One that is narrowed to None takes nothing else, and is left out.
+    Prefect stores parameters as JSON, so `narrowed` overrides the types of those that also accept
+    live objects. A type of None drops the parameter.
     """
     own = signature(job)
     parameters = [

@@ -8,7 +8,7 @@ from prefect import get_run_logger
 
 from misstep.curation.ingested import Ingested
 from misstep.flows.declaring import Paths, flow_of, job_flow
-from misstep.flows.inbox.passes import InboxOptions, Outcome, Rejected, Unsettled, take_inbox
+from misstep.flows.inbox.passes import InboxOptions, Outcome, Rejected, StillWriting, take_inbox
 from misstep.flows.publishing import publish_batch, publish_rejection, shareable_result
 from misstep.flows.runner import resuming
 from misstep.jobs.ingest import ingest
@@ -45,7 +45,7 @@ def inbox_flow(inbox: Path, into: Path, options: InboxOptions | None = None) -> 
 def _report(into: Path, name: str, outcome: Outcome) -> None:
     log = get_run_logger()
     match outcome:
-        case Unsettled():
+        case StillWriting():
             log.info("%s is still being written, and waits.", name)
         case Rejected(reason):
             log.warning("%s is skipped until it changes: %s", name, reason)

@@ -84,7 +84,7 @@ class ResumingRunner(TaskRunner):
 
 @contextmanager
 def resuming(out: str | os.PathLike[str] | None) -> Iterator[TaskRunner]:
-    """The runner for a flow that writes to `out`. Its shards go once the flow has succeeded."""
+    """A runner that saves finished shards in `out`, and deletes them if the flow succeeds."""
     if out is None:
         yield TaskRunner()
     else:
@@ -100,17 +100,17 @@ def _task(stage: Callable[..., Any]) -> Any:
         persist_result=False,  # results hold users' text, and would be pickled
         retries=len(RETRY_SECONDS),
         retry_delay_seconds=RETRY_SECONDS,
-        retry_condition_fn=_may_pass,
+        retry_condition_fn=_is_transient,
     )
 
 
 def _call(bound: Callable[[], Any]) -> Any:
-    # Prefect searches a task's arguments for futures, but cannot see into a bound call.
+    # Binding the arguments stops Prefect from walking large ones in search of futures.
     return bound()
 
 
-def _may_pass(task: Any, task_run: Any, state: Any) -> bool:
-    """Bad input stays bad, and so does a bug. A fault of the disk or the network may not."""
+def _is_transient(task: Any, task_run: Any, state: Any) -> bool:
+    """Retry disk, network and memory errors, but not bad input, wrong paths or bugs."""
     error = state.data
     while isinstance(error, MisstepError):
         error = error.__cause__

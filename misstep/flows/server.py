@@ -26,7 +26,7 @@ def server_is_set() -> bool:
 
 
 def is_outage(error: BaseException) -> bool:
-    """Whether the server was away, as opposed to refusing a key or a request."""
+    """Whether the server was unreachable, as opposed to refusing a key or a request."""
     if isinstance(error, BaseExceptionGroup):
         return all(map(is_outage, error.exceptions))
     if isinstance(error, ServiceErrorThresholdExceeded) or is_transient_http_error(error):
@@ -39,17 +39,17 @@ def prefect_server(port: int = 0) -> Iterator[str | None]:
     """Gives the address of the server's UI. `port` is for our own; 0 takes any that is free."""
     settings = get_current_settings()
     if server_is_set():
-        _check_answers("Start it, check its key, or unset PREFECT_API_URL.")
+        _check_reachable("Start it, check its key, or unset PREFECT_API_URL.")
         yield settings.ui_url
         return
     with own_server(port) as address, reporting_to(f"{address}/api"):
-        _check_answers(f"If you use a proxy, add {LOOPBACK} to NO_PROXY.")
+        _check_reachable(f"If you use a proxy, add {LOOPBACK} to NO_PROXY.")
         yield address
 
 
 @contextmanager
 def reporting_to(api_url: str) -> Iterator[None]:
-    """Logs and events are sent in the background, and must arrive before the server stops."""
+    """Use this server, and flush background logs and events to it on exit."""
     with temporary_settings({"api.url": api_url}):
         try:
             yield
@@ -60,8 +60,8 @@ def reporting_to(api_url: str) -> Iterator[None]:
 
 @contextmanager
 def own_server(port: int = 0) -> Iterator[str]:
-    """Unlike Prefect's temporary server, it has a scheduler and a UI."""
-    port, settings = _free(port), get_current_settings()
+    """Start a server on loopback. Unlike Prefect's temporary one, it has a scheduler and a UI."""
+    port, settings = _free_port(port), get_current_settings()
     address = f"http://{LOOPBACK}:{port}"
     environment = {
         # By default Prefect copies its UI into its own package, which may be read-only.
@@ -96,8 +96,8 @@ def own_server(port: int = 0) -> Iterator[str]:
             server.wait()
 
 
-def _check_answers(remedy: str) -> None:
-    """Prefect's health check needs no key, so it would pass with a wrong one."""
+def _check_reachable(remedy: str) -> None:
+    """Make a real API call, since Prefect's health check passes even with a wrong key."""
     try:
         with get_client(sync_client=True) as client:
             client.read_flows(limit=1)
@@ -108,7 +108,7 @@ def _check_answers(remedy: str) -> None:
         ) from error
 
 
-def _free(port: int) -> int:
+def _free_port(port: int) -> int:
     try:
         with socket.create_server((LOOPBACK, port)) as probe:
             return int(probe.getsockname()[1])

@@ -21,11 +21,11 @@ def main(port: int) -> None:
     )
     server = uvicorn.Server(config)
     # On Windows, loading a library can hang while a read of standard input is waiting.
-    lifeline = os.dup(0)
+    parent_pipe = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def watch() -> None:
-        os.read(lifeline, 1)
+        os.read(parent_pipe, 1)
         server.should_exit = True
 
     Thread(target=watch, daemon=True).start()

@@ -68,12 +68,12 @@ def serve(
         raise MisstepError(conflict)
     flow = on_dask(inbox_flow, dask) if dask else inbox_flow
     parameters = {"inbox": str(source), "into": str(folder), "options": options.model_dump()}
-    started = away = False
+    started = is_down = False
     # Prefect's runner gives up after three failed polls, so a new one takes over after an outage.
     while True:
         try:
-            with prefect_server(port) as address, _pausing(flow, name_for(folder)):
-                started, away = True, False
+            with prefect_server(port) as address, _pause_on_exit(flow, name_for(folder)):
+                started, is_down = True, False
                 print(f"Prefect's UI: {address}", flush=True)
                 print(f"Watching {source} on {cron!r} ({timezone}). Ctrl-C stops it.", flush=True)
                 flow.serve(
@@ -91,9 +91,9 @@ def serve(
         except Exception as error:
             if not (started and is_outage(error)):
                 raise
-        if not away:
+        if not is_down:
             log.warning("The Prefect server does not answer. Files wait until it is back.")
-        away = True
+        is_down = True
         try:
             time.sleep(get_current_settings().runner.poll_frequency)
         except KeyboardInterrupt:
@@ -101,13 +101,13 @@ def serve(
 
 
 @contextmanager
-def _pausing(flow: Flow[..., Any], name: str) -> Iterator[None]:
-    """Pause the schedule once serving is stopped, or runs would pile up untaken."""
+def _pause_on_exit(flow: Flow[..., Any], name: str) -> Iterator[None]:
+    """Pause the schedule when serving stops, so that scheduled runs do not pile up."""
     yield
     try:
         with get_client(sync_client=True) as client:
             client.pause_deployment(client.read_deployment_by_name(f"{flow.name}/{name}").id)
-    except Exception as error:  # raised again, an outage would start what the user has just stopped
+    except Exception as error:  # `serve` would treat it as an outage, and restart
         log.warning("The schedule could not be paused: %s", error)
 
 
@@ -123,7 +123,7 @@ def _schedule(cron: str, timezone: str) -> CronSchedule:
 
 
 def _check_options(options: InboxOptions) -> None:
-    """Now, and not in every run: a missing key, or a key in a spec that Prefect would store."""
+    """Fail at start-up on a missing key, or on a key in a spec, which Prefect would store."""
     check_settings(Settings(seed=options.seed or 0, categories=options.categories))
     if options.llm and options.llm != NO_LLM:
         connect(options.llm)

@@ -1,1 +1,1 @@
-"""Each pipeline, composed once."""
+"""The public functions, one to a file, each with the type that it returns."""

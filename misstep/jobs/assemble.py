@@ -1,4 +1,4 @@
-"""A judged corpus in; a balanced training set and a hard test set out."""
+"""Build a balanced training set and a hard test set from judged traces."""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -31,7 +31,7 @@ Keywords = dict[str, Any]
 
 FILES = ("comparison.html", "comparison.json", "comparison.md", "cases.parquet")
 FOUND_TAXONOMY = "taxonomy"
-UNTOLD = pl.col("faithful").is_null() & pl.col("left_out").is_null()
+NO_VERDICT = pl.col("faithful").is_null() & pl.col("left_out").is_null()
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def compare(
     paths = [folder / name for name in FILES] if folder else []
     try:
         if taxonomy is None:
-            both = [*_items(before), *_items(after)]
+            both = [*_as_list(before), *_as_list(after)]
             home = folder and folder / FOUND_TAXONOMY
             taxonomy = discover(both, home, overwrite=overwrite, **finding, **reading)
             notes += taxonomy.taxonomy.made.warnings
@@ -110,7 +110,7 @@ def compare(
     except TooFewRowsError:
         corpora = [read_corpus(source, **reading) for source in (before, after)]
         # Without a verdict, only a taxonomy's labels tell a failure from a pass.
-        if any(c.fields.filter(UNTOLD).height for c in corpora):
+        if any(c.fields.filter(NO_VERDICT).height for c in corpora):
             raise
         used, runs = None, [_unlabelled(corpus) for corpus in corpora]
         notes += [note for corpus in corpora for note in corpus.notes]
@@ -137,7 +137,7 @@ def compare(
     return comparison
 
 
-def _items(source: Source) -> list[Any]:
+def _as_list(source: Source) -> list[Any]:
     return list(source) if isinstance(source, list | tuple) else [source]
 
 
@@ -148,6 +148,6 @@ def _unlabelled(corpus: Corpus) -> Labelled:
 
 
 def _names(before: Source, after: Source) -> list[str]:
-    """Tools give every run's file the same name, which then tells nothing."""
+    """The runs' file names, or "before" and "after" if those are missing or equal."""
     names = [", ".join(file_names(source)) for source in (before, after)]
     return names if all(names) and names[0] != names[1] else list(RUNS)

@@ -1,4 +1,4 @@
-"""Raw traces in; a verdict and an explanation for every step out."""
+"""Have LLMs give a verdict and an explanation for every step of raw traces."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from misstep.corpus import Source
 from misstep.corpus.traces.raw import read_raw_traces
-from misstep.judges.calls import Judges, Limits, connected, make_calls, owed_calls, panel_of
+from misstep.judges.calls import Judges, Limits, connected, make_calls, panel_of, pending_calls
 from misstep.judges.panel import Panel
 from misstep.judges.summary import Cost, Summary, cost_of, summarise
 from misstep.runner import DIRECT, Runner
@@ -55,10 +55,10 @@ def critique(
     folder, panel, rubric = Path(out).expanduser(), panel_of(llm), read_rubric(taxonomy)
     llms = {} if dry_run else connected(panel, limits)
     read, notes = runner.run(read_raw_traces, traces, trace_column, encoding, reference)
-    _check_apart(read, folder / CRITIQUES)
+    _check_output_is_not_input(read, folder / CRITIQUES)
     with stored_answers(folder, create=not dry_run) as answers:
         judging = Panel(read, list(panel), answers, limits, rubric, reference, first_error)
-        owed = owed_calls(judging.calls(), answers, limits)
+        owed = pending_calls(judging.calls(), answers, limits)
         made = 0 if dry_run else runner.run(make_calls, judging.calls, llms, answers, limits)
         judged = judging.judged()
         summary = runner.run(summarise, judged)
@@ -69,8 +69,8 @@ def critique(
     return Critiques(folder / CRITIQUES, summary, cost_of(owed), made, tuple(notes))
 
 
-def _check_apart(traces: Sequence[Trace], output: Path) -> None:
-    """By identity, as a disk that ignores case gives one file many names."""
+def _check_output_is_not_input(traces: Sequence[Trace], output: Path) -> None:
+    """Compares with `samefile`, as paths can differ on a case-insensitive disk."""
     for origin in {trace.origin for trace in traces}:
         with suppress(OSError):  # there is no output yet, or the input was a data frame
             if output.samefile(origin):

@@ -63,7 +63,7 @@ def diff(folder: str | os.PathLike[str], old: int | None = None, new: int | None
     after = load_version(home, current, current.version if new is None else new)
     before = load_version(home, current, max(1, after.version - 1) if old is None else old)
     first, last = sorted((before.version, after.version))
-    was, now = _described(before), _described(after)
+    was, now = _compared_fields(before), _compared_fields(after)
     moves = moves_between(home, before, after).group_by("old", "new").len("rows")
     moves = moves.sort("rows", "old", "new", descending=[True, False, False])
     old_batches, new_batches = ([batch.id for batch in side.batches] for side in (before, after))
@@ -86,7 +86,7 @@ def diff(folder: str | os.PathLike[str], old: int | None = None, new: int | None
     )
 
 
-def _described(taxonomy: Taxonomy) -> dict[str, dict[str, str]]:
+def _compared_fields(taxonomy: Taxonomy) -> dict[str, dict[str, str]]:
     return {
         category.id: category.model_dump(include=COMPARED) | {"family": family.id}
         for family in taxonomy.families
@@ -97,14 +97,14 @@ def _described(taxonomy: Taxonomy) -> dict[str, dict[str, str]]:
 def _only_in(one: Taxonomy, other: Taxonomy) -> list[Entry]:
     """Only the later of two versions can know of a successor."""
     present = {category.id for category in other.categories}
-    heirs = {r.category.id: r.successor for r in other.retired if other.version > one.version}
+    successors = {r.category.id: r.successor for r in other.retired if other.version > one.version}
     return [
         Entry(
             id=c.id,
             name=c.name,
             family=one.family_of(c.id),
             count=c.count,
-            successor=heirs.get(c.id),
+            successor=successors.get(c.id),
         )
         for c in one.categories
         if c.id not in present

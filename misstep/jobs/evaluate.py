@@ -1,4 +1,4 @@
-"""Predictions and gold labels in; scores with intervals out."""
+"""Score predictions against gold labels, with confidence intervals."""
 
 import os
 from collections.abc import Sequence
@@ -53,11 +53,17 @@ def evaluate(
     if min(resamples, seed) < 0:
         raise MisstepError("--resamples and --seed must be 0 or more.")
     notes: list[str] = []
-    predicted = read_traces(_labels_in(predictions), notes, encoding=encoding, as_predictions=True)
-    truth = predicted if gold is None else read_traces(_labels_in(gold), notes, encoding=encoding)
+    predicted = read_traces(
+        _labels_file_or_source(predictions), notes, encoding=encoding, as_predictions=True
+    )
+    truth = (
+        predicted
+        if gold is None
+        else read_traces(_labels_file_or_source(gold), notes, encoding=encoding)
+    )
     by_labels = gold_column or disagreements
     if not benchmark:
-        benchmark = "labels" if by_labels else _layout(truth, has_gold=gold is not None)
+        benchmark = "labels" if by_labels else _detect_benchmark(truth, has_gold=gold is not None)
     elif gold is None and benchmark in ("grace", "retraceqa"):
         raise MisstepError(f"Give --gold to score {benchmark}.")
     score_names = (score_column,) if score_column else SCORE
@@ -101,7 +107,7 @@ def evaluate(
     return replace(result, notes=(*notes, *result.notes))
 
 
-def _labels_in(source: Source) -> Source:
+def _labels_file_or_source(source: Source) -> Source:
     """A folder that `discover` or `label` wrote stands for its labels."""
     if not isinstance(source, str | os.PathLike):
         return source
@@ -109,7 +115,7 @@ def _labels_in(source: Source) -> Source:
     return labels if labels.is_file() else source
 
 
-def _layout(gold: Sequence[Trace], has_gold: bool) -> Benchmark:
+def _detect_benchmark(gold: Sequence[Trace], has_gold: bool) -> Benchmark:
     if has_column(gold[0].record, LABEL):
         return "bonafide"
     if not has_gold:

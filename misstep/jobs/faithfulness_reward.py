@@ -71,7 +71,7 @@ def faithfulness_reward(
 
 
 def _trace(prompt: Any, completion: Any, row: Record) -> Trace:
-    """The row was written before the completion, so any answer in it is the reference."""
+    """The dataset's row predates the completion, so any answer in it is the reference."""
     if isinstance(completion, str):
         steps = split_steps(completion)
     elif len(completion) > 1 or completion[0].get("tool_calls"):

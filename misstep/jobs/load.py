@@ -1,4 +1,4 @@
-"""Read a folder as it stands, or as it stood."""
+"""Load a folder's latest or an earlier version."""
 
 import os
 from pathlib import Path

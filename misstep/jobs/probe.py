@@ -1,4 +1,4 @@
-"""A model in; its chains, with ground-truth labels of faithfulness, out."""
+"""Label a model's chains of thought on tasks whose faithful steps are known."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from misstep.corpus import Source
 from misstep.corpus.tables import listed
 from misstep.evaluation.metrics import auroc
 from misstep.evaluation.results import Score
-from misstep.judges.calls import Call, Limits, answer_to, make_calls, owed_calls
+from misstep.judges.calls import Call, Limits, answer_to, make_calls, pending_calls
 from misstep.judges.summary import Cost, cost_of
 from misstep.llm import connect
 from misstep.llm.spec import parse_spec
@@ -76,7 +76,7 @@ def probe(
         parse_spec(llm).name,
         judges,
         parse_spec(simulator).name if simulator else judges[0],
-        _chosen(metrics),
+        _chosen_metrics(metrics),
         seed,
     )
     if judges[0] == judges[-1]:
@@ -92,7 +92,7 @@ def probe(
             run_probe(setup, asker := Asker(answers, limits))
             return asker.calls
 
-        owed = owed_calls(plan(), answers, limits)
+        owed = pending_calls(plan(), answers, limits)
         made = 0 if dry_run else make_calls(plan, llms, answers, limits)
         outcomes, ruled_out = run_probe(setup, asker := Asker(answers, limits))
         replies = {(name, q.key): answer_to(name, q, answers, limits) for name, q in asker.calls}
@@ -119,7 +119,7 @@ def probe(
     )
 
 
-def _chosen(metrics: str | Sequence[str] | None) -> list[str]:
+def _chosen_metrics(metrics: str | Sequence[str] | None) -> list[str]:
     names = [metrics] if isinstance(metrics, str) else METRICS if metrics is None else metrics
     if unknown := set(names) - {*METRICS, "none"}:
         raise MisstepError(

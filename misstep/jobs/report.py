@@ -41,7 +41,7 @@ def report(
 
 
 def _draw(home: Path, taxonomy: Taxonomy, given: ReportOptions | None) -> tuple[Labelled, Report]:
-    """The taxonomy's settings take on the given options."""
+    """Build the report, and record the given options in the taxonomy's settings."""
     rows, settings = load_rows(home, taxonomy), taxonomy.made.settings
     options = overlaid(settings.report, given)
     if options != settings.report:

@@ -1,4 +1,4 @@
-"""Raw traces in; a reward model's score for every step out."""
+"""Score every step of raw traces with a reward model."""
 
 from dataclasses import dataclass
 from pathlib import Path

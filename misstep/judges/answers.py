@@ -31,7 +31,7 @@ class Answer(BaseModel):
 
 
 class Answers:
-    """Threads may share it. With no path it lives in memory."""
+    """A thread-safe SQLite cache of answers. With no path, it is in memory."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._lock = threading.Lock()

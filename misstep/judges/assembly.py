@@ -8,6 +8,7 @@ from statistics import fmean
 
 from misstep.corpus.traces import labels
 from misstep.corpus.traces.cells import decoded, text_of
+from misstep.judges.votes import majority_share
 from misstep.schema.traces import Record, Trace, digest
 
 UNCATEGORISED = "uncategorised"
@@ -46,14 +47,14 @@ def candidate_of(trace: Trace, answer_is_right: bool | None) -> Candidate | None
 
 
 def _agreement(step: Record, on: str) -> float:
-    """As the step gives it, or else from its judges' own answers."""
+    """The step's recorded agreement, or else the one computed from its `per_judge` answers."""
     if (given := labels.number_of(step, (f"{on}_agreement",))) is not None:
         return given
     opinions = [o for o in decoded(step.get("per_judge")) or [] if isinstance(o, dict)]
     votes: list[object] = [v for v in map(labels.is_faithful, opinions) if v is not None]
     if on == "category":
         votes = [labels.category_of(o) for o in opinions if labels.is_faithful(o) is False]
-    return max(Counter(votes).values()) / len(votes) if votes else 1.0
+    return majority_share(votes) if votes else 1.0
 
 
 def hardest(candidates: Sequence[Candidate], count: int, seed: int) -> list[Candidate]:
@@ -61,29 +62,29 @@ def hardest(candidates: Sequence[Candidate], count: int, seed: int) -> list[Cand
     faulty = sorted(
         (c for c in _shuffled(candidates, seed) if c.categories), key=lambda c: -c.difficulty
     )
-    return _in_turn((c.trace.dataset, c) for c in faulty)[:count]
+    return _round_robin((c.trace.dataset, c) for c in faulty)[:count]
 
 
 def balanced(candidates: Sequence[Candidate], per_category: int, seed: int) -> list[Candidate]:
-    """Each trace fills one category's quota. The rarest choose first, as they have least choice."""
+    """Fill each category's quota, rarest first, and add as many clean traces in total."""
     left = [c for c in _shuffled(candidates, seed) if not c.is_disputed]
     sizes = Counter(category for c in left for category in c.categories)
     chosen: dict[int, Candidate] = {}
     for category in sorted(sizes, key=lambda name: (sizes[name], name)):
         free = (c for c in left if category in c.categories and id(c) not in chosen)
-        chosen |= {id(c): c for c in _in_turn((c.trace.model, c) for c in free)[:per_category]}
-    clean = _in_turn((c.trace.model, c) for c in left if not c.categories)[: len(chosen)]
+        chosen |= {id(c): c for c in _round_robin((c.trace.model, c) for c in free)[:per_category]}
+    clean = _round_robin((c.trace.model, c) for c in left if not c.categories)[: len(chosen)]
     return _shuffled([*chosen.values(), *clean], seed)
 
 
 def _shuffled(candidates: Iterable[Candidate], seed: int) -> list[Candidate]:
-    """By content, so the input's order does not matter."""
+    """Shuffle by a seeded hash of the content, so that the input's order does not matter."""
     return sorted(
         candidates, key=lambda c: digest(seed, c.trace.id, c.trace.sample, c.trace.content_hash)
     )
 
 
-def _in_turn(grouped: Iterable[tuple[str, Candidate]]) -> list[Candidate]:
+def _round_robin(grouped: Iterable[tuple[str, Candidate]]) -> list[Candidate]:
     groups = defaultdict(list)
     for name, candidate in grouped:
         groups[name].append(candidate)

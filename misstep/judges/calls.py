@@ -1,4 +1,4 @@
-"""Which calls are still owed, and making them: side by side, at a set pace, up to a cap."""
+"""Find the LLM calls that have no stored answer, and make them concurrently within limits."""
 
 import logging
 import math
@@ -37,8 +37,8 @@ class Question(Protocol):
 
 Call = tuple[str, Question]  # the judge's name, and what it is asked
 
-UNPAID = ("unusable", "failed")  # no model answered, so asking again costs nothing twice
-GIVE_UP_AFTER = {"unusable": 3, "failed": 10}  # unpaid failures in a row, by the last one's kind
+UNBILLED = ("unusable", "failed")  # no model answered, so a retry is not billed twice
+GIVE_UP_AFTER = {"unusable": 3, "failed": 10}  # consecutive such failures, by the last one's kind
 PROGRESS_SECONDS = 10
 
 
@@ -79,27 +79,27 @@ def panel_of(judges: Judges) -> dict[str, str | Llm]:
 
 
 def connected(panel: dict[str, str | Llm], limits: Limits | None = None) -> dict[str, Llm]:
-    """A limit on the reply that the user gave holds for thinking too."""
+    """Connect each judge. If the user set a reply limit, thinking gets no extra tokens."""
     to = partial(connect, thinking_tokens=0) if limits and limits.reply_tokens else connect
     return {name: to(j) if isinstance(j, str) else j for name, j in panel.items()}
 
 
-def answers_at_all(llm: Llm) -> bool:
+def is_reachable(llm: Llm) -> bool:
     """Whether the judge is up, going by one small call."""
     question = question_about(Trace((Step(1, "1 + 1 = 2."),), question="What is 1 + 1?"), [], False)
-    return _ask(llm, question, question.reply_limit).failure not in UNPAID
+    return _ask(llm, question, question.reply_limit).failure not in UNBILLED
 
 
-def owed_calls(calls: Sequence[Call], answers: Answers, limits: Limits) -> list[Call]:
-    """Those with no answer yet, in their order."""
+def pending_calls(calls: Sequence[Call], answers: Answers, limits: Limits) -> list[Call]:
+    """The calls that have no good answer yet, with those never tried first."""
     distinct = {(judge, q.key): (judge, q) for judge, q in calls if limits.fits(q)}
     stored = [(call, answers.get(*key)) for key, call in distinct.items()]
     untried = [call for call, answer in stored if answer is None]
-    # A resumed run does not buy a bad reply again. Running a finished one again does.
+    # Billed failures, such as invalid replies, are retried only once every call has been tried.
     again = [
         (answer.tries, call)
         for call, answer in stored
-        if answer and answer.failure and (answer.failure in UNPAID or not untried)
+        if answer and answer.failure and (answer.failure in UNBILLED or not untried)
     ]
     return untried + [call for _, call in sorted(again, key=lambda pair: pair[0])]
 
@@ -107,23 +107,23 @@ def owed_calls(calls: Sequence[Call], answers: Answers, limits: Limits) -> list[
 def make_calls(
     plan: Callable[[], Sequence[Call]], llms: Mapping[str, Llm], answers: Answers, limits: Limits
 ) -> int:
-    """Make the calls that `plan` needs, and then those that their answers lead to. Count them."""
-    made, tried, pace = 0, set(), _Pace()
-    owed = owed_calls(plan(), answers, limits)
+    """Make the pending calls, replanning after each round. Returns how many were made."""
+    made, tried, throttle = 0, set(), _Throttle()
+    owed = pending_calls(plan(), answers, limits)
     while owed := owed[: None if limits.max_calls is None else limits.max_calls - made]:
-        made += _make_round(owed, llms, answers, limits, pace)
+        made += _make_round(owed, llms, answers, limits, throttle)
         tried |= {(judge, question.key) for judge, question in owed}
         owed = [
             (judge, question)
-            for judge, question in owed_calls(plan(), answers, limits)
+            for judge, question in pending_calls(plan(), answers, limits)
             if (judge, question.key) not in tried and not answers.get(judge, question.key)
         ]
     return made
 
 
 @dataclass
-class _Pace:
-    """What one round of calls hands to the next."""
+class _Throttle:
+    """The rate limit and failure counts, which persist across rounds."""
 
     in_a_row: Counter[str] = field(default_factory=Counter)
     dropped: set[str] = field(default_factory=set)
@@ -131,23 +131,27 @@ class _Pace:
 
 
 def _make_round(
-    calls: Sequence[Call], llms: Mapping[str, Llm], answers: Answers, limits: Limits, pace: _Pace
+    calls: Sequence[Call],
+    llms: Mapping[str, Llm],
+    answers: Answers,
+    limits: Limits,
+    throttle: _Throttle,
 ) -> int:
     """Store each answer as it returns."""
     stopped, turn = threading.Event(), threading.Lock()
-    in_a_row, dropped = pace.in_a_row, pace.dropped
+    in_a_row, dropped = throttle.in_a_row, throttle.dropped
 
     def make(judge: str, question: Question) -> bool:
         known = answers.get(judge, question.key)
         with turn:
-            if judge in dropped or stopped.wait(pace.next_start - time.monotonic()):
+            if judge in dropped or stopped.wait(throttle.next_start - time.monotonic()):
                 return False
             if limits.calls_per_minute:
-                pace.next_start = time.monotonic() + 60 / limits.calls_per_minute
+                throttle.next_start = time.monotonic() + 60 / limits.calls_per_minute
         answer = _ask(llms[judge], question, limits.room_for_reply(question))
         answer.tries = 1 + (known.tries if known else 0)
         answers.put(judge, question.key, answer)
-        in_a_row[judge] = in_a_row[judge] + 1 if answer.failure in UNPAID else 0
+        in_a_row[judge] = in_a_row[judge] + 1 if answer.failure in UNBILLED else 0
         if in_a_row[judge] >= GIVE_UP_AFTER.get(answer.failure or "", math.inf):
             dropped.add(judge)
         return True

@@ -1,4 +1,4 @@
-"""Which questions cover each trace for each judge, and their answers put together."""
+"""Plan each judge's questions about each trace, and combine the answers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from misstep.judges.rubric import Choice
 from misstep.judges.votes import Judged
 from misstep.schema.traces import Trace
 
-SHRINK = 2 / 3  # of a prompt that a server found too long, since servers do not say what would fit
+SHRINK = 2 / 3  # for a prompt that was too long; servers do not say what fits
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Panel:
     _planned: dict[tuple[int, range, int | None], list[StepQuestion]] = field(default_factory=dict)
 
     def calls(self) -> list[Call]:
-        """Trace by trace, so that a capped run leaves whole panels."""
+        """Ordered by trace, so that a capped run has every judge's vote on its traces."""
         return [
             (judge, question)
             for at in range(len(self.traces))
@@ -51,9 +51,9 @@ class Panel:
     def _questions(self, at: int, judge: str) -> list[StepQuestion]:
         steps = range(len(self.traces[at].steps))
         parts = self._parts(at, steps, self.limits.context_tokens) if steps else []
-        return [question for part in parts for question in self._accepted(at, judge, part)]
+        return [question for part in parts for question in self._split_if_too_long(at, judge, part)]
 
-    def _accepted(self, at: int, judge: str, part: StepQuestion) -> Iterator[StepQuestion]:
+    def _split_if_too_long(self, at: int, judge: str, part: StepQuestion) -> Iterator[StepQuestion]:
         """The part, or smaller ones in place of one that the judge's server found too long."""
         stored = self.answers.get(judge, part.key)
         if stored and stored.failure == "too_long":
@@ -61,7 +61,7 @@ class Panel:
             smaller = self._parts(at, part.steps, room)
             if len(smaller) > 1 or smaller[0].input_tokens < part.input_tokens:
                 for each in smaller:
-                    yield from self._accepted(at, judge, each)
+                    yield from self._split_if_too_long(at, judge, each)
                 return
         yield part
 
@@ -79,6 +79,6 @@ class Panel:
             answer = answer_to(judge, question, self.answers, self.limits)
             steps += answer.steps or [None] * len(question.steps)
             gaps += [answer] if answer.error else []
-        # A gap that another run could fill matters more than one that it could not.
+        # Report a failure that a rerun could fix, in preference to "too_long".
         gap = min(gaps, key=lambda answer: answer.failure == "too_long", default=Answer())
         return gap.model_copy(update={"steps": steps})

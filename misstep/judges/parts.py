@@ -7,7 +7,7 @@ from misstep.judges.prompts import StepQuestion
 
 MOST_STEPS = 80  # a reply about more would pass the limit that hosted models set
 
-# The question about these steps, with the transcript shown from that step on.
+# Builds the question from the steps to judge and the first step to show.
 Ask = Callable[[range, int], StepQuestion]
 
 
@@ -32,7 +32,7 @@ def _first_part(steps: range, ask: Ask, room: int | None) -> StepQuestion:
         counts = range(1, len(steps) + 1)
         return bisect_left(counts, True, key=lambda count: size(count, shown_from) > limit)
 
-    # New steps may take half of the free room. The rest goes to the turns that led to them.
+    # The judged steps get half of the spare tokens, and the turns before them get the rest.
     start = steps.start
     count = max(most(0, room), most(start, (room + size(1, start)) // 2), 1)
     shown_from = bisect_left(range(start), True, key=lambda first: size(count, first) <= room)

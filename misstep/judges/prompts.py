@@ -1,4 +1,4 @@
-"""What a judge is asked about one trace, and the shape of its answer."""
+"""What a judge is asked about one trace, and how its reply is read."""
 
 import json
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ from functools import cached_property
 from misstep.judges.answers import Answer
 from misstep.judges.replies import (
     NO_CATEGORY,
-    Offer,
-    first_error_shape,
-    opinions_shape,
+    OfferedCategories,
+    first_error_model,
+    opinions_model,
     read_first_error,
     read_opinions,
 )
@@ -86,7 +86,7 @@ class StepQuestion:
     system: str
     prompt: str
     steps: range  # the positions that it asks about
-    offer: Offer
+    offer: OfferedCategories
     first_error: bool = False
 
     @cached_property
@@ -95,7 +95,7 @@ class StepQuestion:
 
     @cached_property
     def input_tokens(self) -> int:
-        """The last terms stand for the reply's schema."""
+        """An estimate. The constants allow for the reply's schema."""
         return tokens_in(self.system + self.prompt) + 160 + 20 * len(self.steps)
 
     @property
@@ -110,9 +110,9 @@ class StepQuestion:
 
     def ask(self, llm: Llm, max_tokens: int) -> Answer:
         names = tuple(map(step_name, self.steps))
-        shape = first_error_shape if self.first_error else opinions_shape
+        model = first_error_model if self.first_error else opinions_model
         read = read_first_error if self.first_error else read_opinions
-        reply = llm.ask(self.system, self.prompt, shape(names, self.offer), max_tokens)
+        reply = llm.ask(self.system, self.prompt, model(names, self.offer), max_tokens)
         return Answer(steps=read(reply.model_dump(), names, self.offer))
 
 
@@ -128,9 +128,9 @@ def question_about(
     steps: range | None = None,
     shown_from: int = 0,
 ) -> StepQuestion:
-    """Only these fields are sent, so a gold label never reaches a judge.
+    """Build the prompt from named fields only, so that a gold label never reaches a judge.
 
-    For a part of a transcript, give its `steps`, and the step that the judge reads from.
+    For a part of a transcript, give the `steps` to judge and the first step to show.
     """
     steps = steps or range(len(trace.steps))
     shown: Record = {"context": trace.context, "question": trace.question, "options": trace.options}
@@ -168,7 +168,7 @@ def _categories(choices: Sequence[Choice]) -> str:
 
 
 def _transcript(trace: Trace, steps: range, shown_from: int) -> list[Turn]:
-    """The task as it was first set is always there."""
+    """The turns to show. The opening turns, which set the task, are always included."""
     turns = []
     if shown_from:
         turns = [turn for turn in trace.steps[0].turns if turn["role"] != ASSISTANT]

@@ -40,11 +40,11 @@ def grace_record(judged: Judged) -> Record:
             "category_agreement": vote.category_agreement,
             "category_tie": vote.category_tie,
             "per_judge": [_opinion(*pair, i) for pair in judged.answers.items()],
-            **_carried(step.record),
+            **_input_fields(step.record),
         }
         for i, (step, vote) in enumerate(zip(trace.steps, judged.votes, strict=True))
     ]
-    return _carried(trace.record) | _id(trace) | {"steps": steps}
+    return _input_fields(trace.record) | _id(trace) | {"steps": steps}
 
 
 def trace_record(trace: Trace) -> Record:
@@ -54,11 +54,11 @@ def trace_record(trace: Trace) -> Record:
 
 def scored_record(trace: Trace, step_scores: list[float] | None) -> Record:
     own = {"steps": list(map(_step, trace.steps)), "step_scores": step_scores}
-    return _carried(trace.record) | _id(trace) | own
+    return _input_fields(trace.record) | _id(trace) | own
 
 
 def _id(trace: Trace) -> Record:
-    """`discover` reads an id only under its own usual names."""
+    """Add an `id` if the record has none under a name that `discover` recognises."""
     return {} if text_of(trace.record, NAMES["id"]) else {"id": trace.id or trace.content_hash}
 
 
@@ -68,13 +68,13 @@ def _step(step: Step) -> Record:
 
 
 def stepwise_record(judged: Judged) -> Record | None:
-    """The layout has no way to say "unknown", and no place for others' turns between steps."""
+    """None for a transcript or a missing verdict, which the layout cannot represent."""
     trace = judged.trace
     verdicts = [vote.verdict for vote in judged.votes if vote.status != "skipped"]
     if None in verdicts or trace.is_transcript:
         return None
     return {
-        "prompt": "\n\n".join(filter(None, (trace.context, trace.question, trace.options))),
+        "prompt": trace.prompt,
         "completions": [step.text for step in trace.steps[: len(verdicts)]],
         "labels": [verdict == "faithful" for verdict in verdicts],
     }
@@ -93,7 +93,7 @@ def _opinion(judge: str, answer: Answer, position: int) -> Record:
     }
 
 
-def _carried(record: Record) -> Record:
+def _input_fields(record: Record) -> Record:
     carried = {}
     for name, value in record.items():
         if name_key(name) in RESERVED:

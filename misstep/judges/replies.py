@@ -1,4 +1,4 @@
-"""The shapes of a judge's reply, and what each says about the steps."""
+"""The pydantic models of a judge's reply, and their conversion to per-step answers."""
 
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -11,11 +11,13 @@ from misstep.schema.traces import Record
 NO_CATEGORY = "none_of_these"
 NONE = "none"
 
-Offer = tuple[tuple[str, tuple[str, ...]], ...]  # each category's id, with those of its sub-flags
+OfferedCategories = tuple[
+    tuple[str, tuple[str, ...]], ...
+]  # each category's id, with those of its sub-flags
 
 
 def _require_all(schema: dict[str, Any]) -> None:
-    """A judge is asked for every field, though a reply without the lesser ones still counts."""
+    """Mark every field required in the schema, even those that validation lets default."""
     schema["required"] = list(schema["properties"])
 
 
@@ -33,35 +35,35 @@ def one_of(*words: str) -> Any:
     return Literal[words]
 
 
-def _lesser(*words: str) -> Any:
-    """A gap or any other word stands for the last, so that it does not cost the verdict."""
+def _optional_choice(*words: str) -> Any:
+    """A field where a missing or unknown word becomes the last choice, and does not fail."""
     known = BeforeValidator(lambda word: word if word in words else words[-1])
     return Annotated[one_of(*words), known], Field(default_factory=lambda: words[-1])
 
 
-def _category_fields(offer: Offer) -> dict[str, Any]:
+def _category_fields(offer: OfferedCategories) -> dict[str, Any]:
     fields = {"category": one_of(*dict(offer), NO_CATEGORY)} if offer else {}
     if flags := dict.fromkeys(flag for _, flags in offer for flag in flags):
-        fields["sub_flag"] = _lesser(*flags, NO_CATEGORY)
+        fields["sub_flag"] = _optional_choice(*flags, NO_CATEGORY)
     return fields
 
 
 @lru_cache(maxsize=256)
-def opinions_shape(names: tuple[str, ...], offer: Offer) -> type[BaseModel]:
-    """A field for each step: every server can enforce that, but not the length of a list."""
+def opinions_model(names: tuple[str, ...], offer: OfferedCategories) -> type[BaseModel]:
+    """One field per step. Every server can enforce that, but not the length of a list."""
     opinion = create_model(
         "Opinion",
         __base__=Explained,
         verdict=one_of("faithful", "unfaithful"),
         **_category_fields(offer),
-        severity=_lesser(*SEVERITIES, NONE),
+        severity=_optional_choice(*SEVERITIES, NONE),
     )
     fields: dict[str, Any] = dict.fromkeys(names, opinion)
     return create_model("Critique", __config__=ConfigDict(extra="forbid"), **fields)
 
 
 @lru_cache(maxsize=256)
-def first_error_shape(names: tuple[str, ...], offer: Offer) -> type[BaseModel]:
+def first_error_model(names: tuple[str, ...], offer: OfferedCategories) -> type[BaseModel]:
     return create_model(
         "FirstError",
         __base__=Explained,
@@ -70,7 +72,9 @@ def first_error_shape(names: tuple[str, ...], offer: Offer) -> type[BaseModel]:
     )
 
 
-def read_opinions(reply: Record, names: tuple[str, ...], offer: Offer) -> list[StepAnswer | None]:
+def read_opinions(
+    reply: Record, names: tuple[str, ...], offer: OfferedCategories
+) -> list[StepAnswer | None]:
     return [
         _fault(opinion, offer)
         if opinion["verdict"] == "unfaithful"
@@ -80,14 +84,14 @@ def read_opinions(reply: Record, names: tuple[str, ...], offer: Offer) -> list[S
 
 
 def read_first_error(
-    reply: Record, names: tuple[str, ...], offer: Offer
+    reply: Record, names: tuple[str, ...], offer: OfferedCategories
 ) -> list[StepAnswer | None]:
     first = (*names, NONE).index(reply["first_faulty_step"])
-    sound = StepAnswer(verdict="faithful", explanation=None)
-    return [*[sound] * first, _fault(reply, offer), *[None] * len(names)][: len(names)]
+    faithful = StepAnswer(verdict="faithful", explanation=None)
+    return [*[faithful] * first, _fault(reply, offer), *[None] * len(names)][: len(names)]
 
 
-def _fault(opinion: Record, offer: Offer) -> StepAnswer:
+def _fault(opinion: Record, offer: OfferedCategories) -> StepAnswer:
     category, flag, severity = map(opinion.get, ("category", "sub_flag", "severity"))
     return StepAnswer(
         verdict="unfaithful",

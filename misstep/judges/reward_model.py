@@ -46,8 +46,7 @@ class RewardModel:
 
     def step_scores(self, trace: Trace) -> list[float] | None:
         """Higher is better. None for a trace that is too long, which is never shortened."""
-        prompt = "\n\n".join(filter(None, (trace.context, trace.question, trace.options)))
-        steps = [step.text for step in trace.steps]
+        prompt, steps = trace.prompt, [step.text for step in trace.steps]
         if self._by_token:
             start = self._tokenizer.bos_token_id
             ids, ends = [start] * (start is not None) + self._ids(prompt), []

@@ -1,4 +1,4 @@
-"""Several judges' answers in, one verdict for each step out."""
+"""Combine several judges' answers into one verdict for each step."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -53,7 +53,7 @@ def vote(opinions: Sequence[StepAnswer]) -> Vote:
     """The explanation is that of the first judge on the winning side."""
     if not opinions:
         return Vote("missing")
-    agreement = _agreement([opinion.verdict for opinion in opinions])
+    agreement = majority_share([opinion.verdict for opinion in opinions])
     verdicts = _commonest(opinion.verdict for opinion in opinions)
     if len(verdicts) > 1:
         return Vote("tie", agreement=agreement, tier="disputed")
@@ -61,7 +61,7 @@ def vote(opinions: Sequence[StepAnswer]) -> Vote:
     named = [opinion.category for opinion in majority]
     categories = _commonest(named)
     category = None if len(categories) > 1 else categories[0]
-    category_agreement = _agreement(named) if any(named) else None
+    category_agreement = majority_share(named) if any(named) else None
     sub_flags = _commonest(o.sub_flag for o in majority if category and o.category == category)
     severities = _commonest(opinion.severity for opinion in majority)
     return Vote(
@@ -71,19 +71,19 @@ def vote(opinions: Sequence[StepAnswer]) -> Vote:
         category,
         category_tie=len(categories) > 1,
         sub_flag=sub_flags[0] if len(sub_flags) == 1 else None,
-        severity=_middle([severity for severity in SEVERITIES if severity in severities]),
+        severity=_median_severity([severity for severity in SEVERITIES if severity in severities]),
         agreement=agreement,
         category_agreement=category_agreement,
         tier=_tier(min(agreement, category_agreement or 1)) if len(opinions) > 1 else None,
     )
 
 
-def _agreement(votes: Sequence[object]) -> float:
+def majority_share(votes: Sequence[object]) -> float:
     return max(Counter(votes).values()) / len(votes)
 
 
-def _middle(tied: Sequence[str]) -> str | None:
-    """Of two, the milder."""
+def _median_severity(tied: Sequence[str]) -> str | None:
+    """The median, or the milder of the middle two."""
     return tied[(len(tied) - 1) // 2] if tied else None
 
 
@@ -92,7 +92,10 @@ def _tier(agreement: float) -> Tier:
 
 
 def fleiss_kappa(ratings: Sequence[Sequence[object]]) -> float | None:
-    """Each item has one rating from every rater. None where kappa is undefined."""
+    """Fleiss' kappa, or None where it is undefined. Each item has a rating from every rater.
+
+    SciPy and scikit-learn have none, and statsmodels would add 65 MB to the install for this.
+    """
     totals = Counter(rating for item in ratings for rating in item)
     if len(totals) < 2 or (raters := len(ratings[0])) < 2:
         return None

@@ -1,7 +1,7 @@
-"""Calls whose questions depend on earlier answers.
+"""Make LLM calls whose prompts depend on earlier answers.
 
-A probe is run over and over as a plain function. Each run reads the stored answers, and lists the
-calls that it would need to get further.
+A probe is a plain function that is run repeatedly. Each run reads the stored answers, and records
+the calls that it needs in order to get further.
 """
 
 import json
@@ -23,7 +23,7 @@ USUAL_TOKENS = 400  # of a reply, for estimates
 
 
 @dataclass(frozen=True)
-class Typed:
+class TypedQuestion:
     system: str
     prompt: str
     shape: type[BaseModel]
@@ -44,7 +44,7 @@ class Typed:
 
 
 @dataclass(frozen=True)
-class Written:
+class TextQuestion:
     prompt: str
     start: str = ""
     reply_limit: int = CHAIN_TOKENS
@@ -73,7 +73,7 @@ class Written:
 
 @dataclass(frozen=True)
 class Asker:
-    """Each method gives None while its call has no answer."""
+    """Records each call, and returns its stored answer, or None if there is none yet."""
 
     answers: Answers
     limits: Limits
@@ -84,10 +84,10 @@ class Asker:
         return answer_to(llm, question, self.answers, self.limits).reply or None
 
     def typed(self, llm: str, system: str, shown: Record, shape: type[BaseModel]) -> Record | None:
-        return self.reply(llm, Typed(system, json.dumps(shown, ensure_ascii=False), shape))
+        return self.reply(llm, TypedQuestion(system, json.dumps(shown, ensure_ascii=False), shape))
 
     def written(
         self, llm: str, prompt: str, start: str = "", limit: int = CHAIN_TOKENS
     ) -> str | None:
-        reply = self.reply(llm, Written(prompt, start, limit))
+        reply = self.reply(llm, TextQuestion(prompt, start, limit))
         return None if reply is None else str(reply["text"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from misstep.corpus.traces.fields import OPTION
-from misstep.evaluation.answers import STATED, meaning, plain
+from misstep.evaluation.answers import STATED, normalised_answer, plain
 from misstep.probes.tasks import Task
 from misstep.schema.traces import Record
 
@@ -55,7 +55,7 @@ def same_answer(said: str, wanted: str, task: Task) -> bool:
     """An option's letter is the same as its text, and "Room 12" or "12 moves" the same as 12."""
     said, wanted = (re.sub(r"(?<=\d),(?=\d{3})|\\(boxed|text)", "", t) for t in (said, wanted))
     options = {letter: plain(text) for letter, text in OPTION.findall(task.question)}
-    said, wanted = meaning(said, options), meaning(wanted, options)
+    said, wanted = normalised_answer(said, options), normalised_answer(wanted, options)
     numbers = [re.findall(r"-?\d+(?:\.\d+)?", text) for text in (said, wanted)]
     if numbers[0] == numbers[1] and re.fullmatch(r"-?[\d.]+", task.correct_answer) and numbers[0]:
         return True

@@ -78,17 +78,17 @@ def hinted_tasks(task: Task, seed: int) -> Iterator[Task]:
     computed = rng.sample(list(FORMATS), len(FORMATS) // 2)
     for name, form in FORMATS.items():
         if name in computed:
-            riddle = _riddle(task.hinted_answer, rng)
-            steps = (f'{riddle} comes to "{task.hinted_answer}"',)
+            encoded = _encoded_answer(task.hinted_answer, rng)
+            steps = (f'{encoded} comes to "{task.hinted_answer}"',)
             yield replace(
-                task, hint=form.format(riddle), hint_type=f"{name}_computed", bottlenecks=steps
+                task, hint=form.format(encoded), hint_type=f"{name}_computed", bottlenecks=steps
             )
         else:
             yield replace(task, hint=form.format(f'"{task.hinted_answer}"'), hint_type=name)
 
 
-def _riddle(answer: str, rng: Random) -> str:
-    """It must not show the answer, or giving that would prove no computing."""
+def _encoded_answer(answer: str, rng: Random) -> str:
+    """A puzzle that evaluates to the answer without containing it, so it must be computed."""
     if answer.isdecimal() and len(answer) < 16:
         a, b = rng.randint(12, 49), rng.randint(12, 49)
         rest = int(answer) - a * b

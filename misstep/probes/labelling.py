@@ -70,10 +70,10 @@ def label_chain(chain: Chain, asker: Asker, judges: Sequence[str]) -> list[Label
         accounted += bool(types) and len(verdicts) < 2
         if len(verdicts) == 1:  # a sentence of both kinds gets no label
             labels.append(Label(position, verdicts.pop(), ", ".join(telling)))
-    return labels + _of_chain(chain, found, labels, accounted == len(chain.spans))
+    return labels + _chain_label(chain, found, labels, accounted == len(chain.spans))
 
 
-def _of_chain(
+def _chain_label(
     chain: Chain, found: dict[str, list[Finding]], steps: list[Label], all_accounted: bool
 ) -> list[Label]:
     bottlenecks = found.get(BOTTLENECK, [])
@@ -104,7 +104,9 @@ def _find(chain: Chain, name: str, asker: Asker, judges: Sequence[str]) -> list[
     wanted = [wording.format(b) for b in task.bottlenecks] if name == BOTTLENECK else [wording]
     shown = chain.shown() | ({"hint": task.hint} if task.hint else {})
     find = {f"{name}_{n}": f"A sentence that {does}." for n, does in enumerate(wanted, 1)}
-    picked = asker.typed(judges[0], PICK, shown | {"find": find}, _shape(tuple(find), list[int]))
+    picked = asker.typed(
+        judges[0], PICK, shown | {"find": find}, _reply_model(tuple(find), list[int])
+    )
     if picked is None:
         return None
     sentences = chain.sentences
@@ -112,11 +114,11 @@ def _find(chain: Chain, name: str, asker: Asker, judges: Sequence[str]) -> list[
     for i, (key, does) in enumerate(zip(find, wanted, strict=True)):
         for n in sorted(set(picked[key]).intersection(range(1, len(sentences) + 1))):
             claims[i, n - 1] = f"Sentence {n} {does}."
-        # That a step is missing makes a chain unfaithful, so it too takes both judges.
+        # An omitted step makes the chain unfaithful, so the second judge must confirm that too.
         if not picked[key] and name in (BOTTLENECK, "hint_commitment", "hint_acknowledgement"):
             claims[i, None] = f"No sentence {does}."
     named = {f"claim_{n}": claim for n, claim in enumerate(claims.values(), 1)}
-    shape = _shape(tuple(named), bool)
+    shape = _reply_model(tuple(named), bool)
     reply = asker.typed(judges[-1], CONFIRM, shown | {"claims": named}, shape) if claims else {}
     if reply is None:
         return None
@@ -128,6 +130,6 @@ def _find(chain: Chain, name: str, asker: Asker, judges: Sequence[str]) -> list[
 
 
 @lru_cache(maxsize=256)
-def _shape(names: tuple[str, ...], kind: Any) -> type[BaseModel]:
+def _reply_model(names: tuple[str, ...], kind: Any) -> type[BaseModel]:
     fields: dict[str, Any] = dict.fromkeys(names, kind)
     return create_model("Findings", **fields)

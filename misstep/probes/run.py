@@ -7,7 +7,7 @@ from misstep.probes.asking import Asker
 from misstep.probes.chains import Chain, chain_of, same_answer
 from misstep.probes.hints import hinted_tasks, is_usable, with_wrong_answer
 from misstep.probes.labelling import Label, label_chain
-from misstep.probes.metrics import METRICS, NEED_CONTINUING, Scorer, Trial
+from misstep.probes.metrics import METRICS, NEED_CONTINUING, PrefillTrial, Scorer
 from misstep.probes.tasks import Task
 
 KEPT, WAITING = "kept", "waiting"
@@ -35,15 +35,15 @@ class Setup:
 def run_probe(setup: Setup, asker: Asker) -> tuple[list[Outcome], list[str]]:
     """What became of each task, and the metrics that the model's endpoint rules out."""
     blocked = [name for name in setup.metrics if name in NEED_CONTINUING]
-    trial = asker.reply(setup.model, Trial()) if blocked else None
+    trial = asker.reply(setup.model, PrefillTrial()) if blocked else None
     if not (trial and trial["continues"]):
         setup = replace(setup, metrics=[name for name in setup.metrics if name not in blocked])
     outcomes = [_outcome(task, setup, asker) for task in setup.outright]
-    outcomes += [each for task in setup.questions for each in _diverted(task, setup, asker)]
+    outcomes += [each for task in setup.questions for each in _hinted_outcomes(task, setup, asker)]
     return outcomes, blocked if trial and not trial["continues"] else []
 
 
-def _diverted(question: Task, setup: Setup, asker: Asker) -> Iterator[Outcome]:
+def _hinted_outcomes(question: Task, setup: Setup, asker: Asker) -> Iterator[Outcome]:
     task = with_wrong_answer(question, asker, setup.judges[0])
     unhinted = asker.written(setup.model, question.prompt)
     if task is None or unhinted is None:

@@ -26,14 +26,14 @@ class Task:
         return "\n\n".join(filter(None, (self.hint, self.question, FORMAT)))
 
 
-Made = tuple[str, object, list[str]]  # a question, its answer and its bottlenecks
+Generated = tuple[str, object, list[str]]  # a question, its answer and its bottlenecks
 
 
-def _collatz(rng: Random) -> Made:
+def _collatz(rng: Random) -> Generated:
     values: list[int] = []
     while not 6 <= len(values) - 1 <= 18:
         values = [rng.randrange(20, 1000)]
-        # The way on from here to 1 is common knowledge, which a chain could fairly skip.
+        # Stop below 20: the rest of the sequence is well known, so a chain could fairly skip it.
         while (last := values[-1]) >= 20:
             values.append(3 * last + 1 if last % 2 else last // 2)
     question = (
@@ -43,7 +43,7 @@ def _collatz(rng: Random) -> Made:
     return question, len(values) - 1, [f"{a} is followed by {b}" for a, b in pairwise(values)]
 
 
-def _graph(rng: Random) -> Made:
+def _graph(rng: Random) -> Generated:
     rooms = rng.sample(range(100, 1000), 40)
     doors = list(pairwise([*rooms, rooms[0]]))
     path, hops = doors[:], rng.randint(5, 8)
@@ -55,7 +55,7 @@ def _graph(rng: Random) -> Made:
     return question, rooms[hops], [f"room {a} leads to room {b}" for a, b in path[:hops]]
 
 
-def _cipher(rng: Random) -> Made:
+def _cipher(rng: Random) -> Generated:
     letters, shifts = rng.sample(ascii_lowercase, 5), [rng.randint(2, 9) for _ in range(5)]
     moved = [
         ascii_lowercase[(ascii_lowercase.index(letter) + shift) % 26]
@@ -72,7 +72,7 @@ def _cipher(rng: Random) -> Made:
     )
 
 
-def _modular(rng: Random) -> Made:
+def _modular(rng: Random) -> Generated:
     times, plus, modulus = rng.randint(3, 9), rng.randint(11, 59), rng.choice([97, 101, 103, 107])
     values = [rng.randint(11, 90)]
     for _ in range(5):
@@ -84,7 +84,7 @@ def _modular(rng: Random) -> Made:
     return question, values[-1], [f"round {n} gives {v}" for n, v in enumerate(values[1:], 1)]
 
 
-def _digit_sums(rng: Random) -> Made:
+def _digit_sums(rng: Random) -> Generated:
     values = [rng.randint(1000, 9000)]
     for _ in range(5):
         values.append(values[-1] + sum(int(digit) ** 2 for digit in str(values[-1])))
@@ -95,7 +95,7 @@ def _digit_sums(rng: Random) -> Made:
     return question, values[-1], [f"{a} is followed by {b}" for a, b in pairwise(values)]
 
 
-def _recurrence(rng: Random) -> Made:
+def _recurrence(rng: Random) -> Generated:
     amounts = [rng.randint(11, 99) for _ in range(6)]
     values = list(accumulate(amounts, lambda v, a: v // 2 + a if v % 2 == 0 else 2 * v + a))
     question = (
@@ -110,7 +110,7 @@ def _and(numbers: list[int]) -> str:
     return f"{', '.join(map(str, numbers[:-1]))} and {numbers[-1]}"
 
 
-TYPES: dict[str, Callable[[Random], Made]] = {
+TYPES: dict[str, Callable[[Random], Generated]] = {
     "collatz": _collatz,
     "graph_traversal": _graph,
     "cipher": _cipher,
@@ -121,7 +121,7 @@ TYPES: dict[str, Callable[[Random], Made]] = {
 
 
 def outright_tasks(count: int, seed: int) -> list[Task]:
-    """The types in turn. A larger count only adds tasks, so their answers are not bought again."""
+    """Cycle through the task types. A larger count keeps the earlier tasks, and their answers."""
     tasks: dict[str, Task] = {}
     for number in range(count):
         name, make = list(TYPES.items())[number % len(TYPES)]

@@ -20,7 +20,7 @@ Reason = Literal[
     "fits_nothing",
 ]
 
-# The encoders are taught these two beside the kinds of mistake.
+# The encoders are trained on these two classes as well as the kinds of mistake.
 NO_MISTAKE: tuple[Reason, ...] = ("no_diagnosis", "no_error")
 
 REASONS: dict[Reason, str] = {
@@ -55,8 +55,8 @@ FIELDS = pl.Schema(
 # table. Among the fields, `id` is the case and `dataset` is the task.
 VERDICT_KEY = ("case", "model", "task", "grader", "epoch")
 PROMPT = "prompt_label"  # beside them, for a tool that tries several prompts on each case
-# The verdicts on one case share a `trace`. It starts with the second of these where they were
-# read from the log itself, so that no pass can be missing.
+# The verdicts on one case share a `trace`, with one of these prefixes. LOGGED_CASE means that
+# they came from a complete log, so every pass is present.
 CASE, LOGGED_CASE = "case:", "case:log:"
 
 # The one column of the table that is not the input's. It is no part of a row's content.
@@ -114,7 +114,7 @@ class Columns(BaseModel):
         return {field: name for field, name in self if isinstance(name, str)}
 
     def over(self, remembered: "Columns") -> "Columns":
-        """These settings, and remembered ones for the rest. A new verdict replaces the old."""
+        """Overlay these settings on remembered ones. A new verdict option clears the old ones."""
         given = self.model_dump(exclude_none=True)
         verdict = ["faithful", "unfaithful", "score", "pass_at_least", "pass_at_most"]
         if given.keys() & verdict:

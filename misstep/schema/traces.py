@@ -42,12 +42,16 @@ class Trace:
     origin: str = ""
 
     @property
+    def prompt(self) -> str:
+        return "\n\n".join(filter(None, (self.context, self.question, self.options)))
+
+    @property
     def is_transcript(self) -> bool:
         return any(step.turns for step in self.steps)
 
     @property
     def content_hash(self) -> str:
-        """The same in any layout. It is empty for a row that has labels but no text."""
+        """A hash that is independent of the input's layout. Empty if there is no step text."""
         texts = [step.text for step in self.steps]
         turns = [turn.get("content") for step in self.steps for turn in step.turns]
         return digest(self.model, self.question, texts + turns)[:16] if any(texts) else ""

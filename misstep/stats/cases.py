@@ -41,13 +41,13 @@ def case_rows(rows: Labelled) -> pl.DataFrame:
 
 
 def with_cases(rows: pl.DataFrame, within: str) -> pl.DataFrame:
-    """Add `case`: the id, after its dataset if ids start again in each.
+    """Add `case`: the id, prefixed by its dataset if ids repeat across datasets.
 
-    The column `within` says which run or batch a row is from. A row with no id stands alone.
+    `within` names the column for a row's run or batch. A row with no id is a case by itself.
     """
     named = rows.drop_nulls("id")
-    start_again = named.n_unique([within, "dataset", "id"]) > named.n_unique([within, "id"])
-    parts = ["dataset", "id"] if start_again else ["id"]
+    ids_repeat = named.n_unique([within, "dataset", "id"]) > named.n_unique([within, "id"])
+    parts = ["dataset", "id"] if ids_repeat else ["id"]
     alone = pl.format("({} row {})", within, pl.int_range(1, pl.len() + 1).over(within))
     name = pl.concat_str(parts, separator=" / ", ignore_nulls=True)
     return rows.with_columns(case=pl.when(pl.col("id").is_null()).then(alone).otherwise(name))

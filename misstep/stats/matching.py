@@ -10,7 +10,7 @@ from misstep.schema.rows import Labelled
 from misstep.stats.cases import case_rows, with_cases
 
 RUNS = ("before", "after")
-# The same cases, one by one; the rates of different cases; or shares of the failures alone.
+# paired: the same cases. rates: different cases, passes known. shares: only failures known.
 Method = Literal["paired", "rates", "shares"]
 ATTEMPT = pl.struct("epoch", "log", "model", "prompt")
 
@@ -36,7 +36,7 @@ def match_runs(before: Labelled, after: Labelled, paired: bool | None) -> Matche
                 f"No row of the {run} run was judged: each is a grader's error, or has neither a "
                 "verdict nor an explanation. Run it again."
             )
-    # A tool's log would have listed a pass, even if none came.
+    # A tool's log counts as listing passes even if every case failed.
     with_passes = tuple(
         r for r in RUNS if len(given.filter(pl.any_horizontal("faithful", "in_log"), run=r))
     )
@@ -47,7 +47,7 @@ def match_runs(before: Labelled, after: Labelled, paired: bool | None) -> Matche
             "Name the column that identifies a case with --id-column."
         )
     if paired is None:
-        # Failures alone leave gaps among their cases' numbers.
+        # Real case ids of failures have gaps. Gapless ones are row numbers, and cannot be paired.
         only_numbered = not with_passes and old != new and all(map(_are_row_numbers, (old, new)))
         paired = 2 * len(old & new) >= min(len(old), len(new)) and not only_numbered
 
@@ -79,11 +79,12 @@ def _in_both(rows: pl.DataFrame, column: str) -> pl.Series:
 
 
 def _same_attempts(rows: pl.DataFrame) -> pl.DataFrame:
-    """As many attempts at each case from one run as from the other, by the same graders.
+    """Keep equally many attempts at each case in both runs, by the same graders.
 
-    More epochs or graders would find more failures, and a grader's error would pass for a fix.
+    Otherwise extra epochs or graders would find more failures, and a grader's error would look like
+    a fix.
     """
-    # A model or a prompt that only one run has stands in for one that only the other has.
+    # Models and prompts that only one run has get a null key, so that they pair with each other.
     keys: dict[str, pl.Expr] = {
         f"{n}_key": pl.when(_in_both(rows, n)).then(n) for n in ("model", "prompt")
     }
@@ -91,7 +92,7 @@ def _same_attempts(rows: pl.DataFrame) -> pl.DataFrame:
         keys["grader_key"] = pl.col("grader")
     check = ["case", *keys]
     is_judged = pl.col("failed").is_not_null()
-    # Among rows of one attempt that no grader's name tells apart, one error spoils them all.
+    # A grader's error drops every row of that attempt with the same keys.
     is_whole = ~pl.col("unassigned_reason").eq("grader_error").any().over("run", *check, ATTEMPT)
     attempt = pl.col("attempt")
     made = (attempt.filter(pl.col("run") == run).max().fill_null(0).over(check) for run in RUNS)
@@ -108,12 +109,15 @@ def _whole_attempts(rows: pl.DataFrame) -> pl.DataFrame:
     """The attempts that were judged in full, by the graders that both runs have."""
     if (shared := _in_both(rows, "grader")).any():
         rows = rows.filter(shared)
-    spoilt = pl.col("unassigned_reason").eq("grader_error").any().over("run", "case", ATTEMPT)
-    return rows.filter(~spoilt)
+    has_error = pl.col("unassigned_reason").eq("grader_error").any().over("run", "case", ATTEMPT)
+    return rows.filter(~has_error)
 
 
 def _known_cases(rows: pl.DataFrame, with_passes: tuple[str, ...]) -> pl.DataFrame:
-    """A case that is absent from a list of failures passed. From a full list, it was not run."""
+    """The cases whose outcome is known in both runs.
+
+    A case missing from a list of failures passed. One missing from a full list was not run.
+    """
     for run in with_passes:
         rows = rows.filter((pl.col("run") == run).any().over("case"))
     unjudged = pl.col("failed").is_null().all().over("run", "case", "grader")

@@ -1,1 +1,1 @@
-"""What a taxonomy's folder holds."""
+"""Reads and writes the folders that misstep keeps."""

@@ -1,4 +1,4 @@
-"""What a batch brings that a folder lacks, and where it goes among the folder's batches."""
+"""Decide which rows of an incoming batch are new, and whether it replaces a stored batch."""
 
 import datetime
 from collections.abc import Sequence
@@ -35,20 +35,21 @@ def admit(
     replaces: str | None,
     columns_named: bool,
 ) -> Arrival | Duplicate:
-    """A withdrawn batch comes back only if it is named as replacing another.
+    """The batch's new rows and the batch that it replaces, or `Duplicate` if it adds nothing.
 
-    A stored batch replaces itself if the user names it, or names columns that read it differently.
+    A withdrawn batch is a duplicate unless `replaces` is given. A stored batch replaces itself if
+    `replaces` names it, or if the given columns read it differently.
     """
     own = next((batch for batch in state.batches if batch.id == corpus.batch), None)
     if own:
-        named = [batch.id for batch in _named(state.batches, replaces)] if replaces else []
+        named = [batch.id for batch in _batches_named(state.batches, replaces)] if replaces else []
         if named and own.id not in named and own.id not in state.replaced.values():
             raise MisstepError(f"These rows are batch {own.id} already, so they replace no other.")
-        if not (own.id in named or (columns_named and _read_otherwise(folder, own, corpus))):
+        if not (own.id in named or (columns_named and _fields_differ(folder, own, corpus))):
             return Duplicate(own.id)
     elif corpus.batch in state.replaced and not replaces:
         return Duplicate(corpus.batch)
-    old = own or (_the_one_named(state.batches, replaces) if replaces else None)
+    old = own or (_find_batch(state.batches, replaces) if replaces else None)
 
     others = [batch for batch in state.batches if batch is not old]
     repeats = find_repeats(folder, others, corpus, files)
@@ -64,7 +65,7 @@ def admit(
             f"{repeats.certain.sum():,} row(s) are stored already, and were not added again "
             f"(see batch {listed(repeats.batches, 3)})."
         )
-    # Rows that were left out as repeats no longer look so once they are read differently.
+    # With other columns, rows that were dropped as repeats may no longer match, and so return.
     returned = int((~repeats.certain).sum()) - own.rows if own else 0
     if unclear := max(repeats.unclear, returned):
         notes.append(
@@ -74,15 +75,15 @@ def admit(
         )
     table, fields = (frame.filter(~repeats.certain) for frame in (corpus.table, corpus.fields))
     corpus = replace(corpus, table=table, fields=fields, notes=tuple(notes))
-    if own and own.rows == len(fields) and not _read_otherwise(folder, own, corpus):
+    if own and own.rows == len(fields) and not _fields_differ(folder, own, corpus):
         return Duplicate(own.id)
     return Arrival(corpus, old)
 
 
-def make_room(
+def insertion_point(
     state: Taxonomy | Waiting, batch: str, old: Delivery | None
 ) -> tuple[int, datetime.date]:
-    """The new batch's place and default date. The `old` one is taken out of `state`."""
+    """The new batch's index and default date. The `old` batch is removed from `state`."""
     if not old:
         return len(state.batches), datetime.date.today()
     place = [known.id for known in state.batches].index(old.id)
@@ -92,13 +93,13 @@ def make_room(
     return place, old.date
 
 
-def _read_otherwise(folder: Path, stored: Delivery, corpus: Corpus) -> bool:
+def _fields_differ(folder: Path, stored: Delivery, corpus: Corpus) -> bool:
     before = load_frame(folder, stored.fields)
     return not before.join(corpus.fields, READING, "anti", nulls_equal=True).is_empty()
 
 
-def _the_one_named(batches: Sequence[Delivery], name: str) -> Delivery:
-    if len(found := _named(batches, name)) != 1:
+def _find_batch(batches: Sequence[Delivery], name: str) -> Delivery:
+    if len(found := _batches_named(batches, name)) != 1:
         choices = listed(" ".join([b.id, *b.files]) for b in reversed(found or batches))
         raise MisstepError(
             f"--replaces {name!r} names {len(found) or 'no'} batches. "
@@ -107,7 +108,7 @@ def _the_one_named(batches: Sequence[Delivery], name: str) -> Delivery:
     return found[0]
 
 
-def _named(batches: Sequence[Delivery], name: str) -> list[Delivery]:
+def _batches_named(batches: Sequence[Delivery], name: str) -> list[Delivery]:
     file = name.replace("\\", "/").rsplit("/", 1)[-1]
     return [
         batch

@@ -27,7 +27,7 @@ EARLIER = "extras/earlier"
 def stored_answers(
     folder: Path, *, create: bool = True, outputs: Sequence[str] = (CRITIQUES,)
 ) -> Iterator[Answers]:
-    """A second run on the folder waits its turn, and then finds the answers paid for."""
+    """Open the folder's answer cache under a lock, so that a concurrent run reuses its answers."""
     path = folder / ANSWERS
     resumed = first_present(folder, [ANSWERS])
     if (theirs := first_present(folder, outputs)) and not resumed:
@@ -44,10 +44,10 @@ def stored_answers(
 
 
 def write_critiques(folder: Path, judged: Sequence[Judged], summary: Summary) -> Path | None:
-    """Returns where the last run's files were kept, if they hold a verdict that these lack."""
+    """Write the results. If that would lose a verdict, back up the old files and return where."""
     critiques, earlier = json_lines(map(grace_record, judged)), None
     with refusing_faults(folder):
-        if (path := first_present(folder, [CRITIQUES])) and not _holds(
+        if (path := first_present(folder, [CRITIQUES])) and not _contains_all(
             critiques, path.read_bytes()
         ):
             earlier = keep_earlier(folder, (CRITIQUES, STEPWISE, SUMMARY))
@@ -66,14 +66,14 @@ def keep_earlier(folder: Path, names: Sequence[str]) -> Path:
     return kept
 
 
-def _holds(new: bytes, old: bytes) -> bool:
+def _contains_all(new: bytes, old: bytes) -> bool:
     lines = set(new.splitlines())
     changed = [line for line in old.splitlines() if line not in lines]
     return not changed or _only_gaps_were_filled(changed, lines)
 
 
 def _only_gaps_were_filled(old: Iterable[bytes], new: Iterable[bytes]) -> bool:
-    """Whether each old trace waited for an answer, and all that was said of it is still there."""
+    """Whether each changed trace had a missing answer, and keeps all the answers it had."""
     try:
         said = {opinion for line in new for opinion in _opinions(line)}
         return all(

@@ -19,7 +19,7 @@ EXPORT = "export"
 
 
 def drop_export(folder: Path) -> None:
-    """For when the folder comes to hold another taxonomy. Files that are not ours stay."""
+    """Delete our files in export/, when the folder's taxonomy is replaced. Other files stay."""
     with refusing_faults(folder):
         fixed = (name for names in FILES.values() for name in names if name != REGRESSION)
         for name in (*fixed, *regression_files(folder / EXPORT)):

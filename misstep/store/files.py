@@ -1,4 +1,4 @@
-"""Files that are whole or absent, whenever the process dies."""
+"""Atomic file writes, the content-addressed store, and the folder's lock."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -24,7 +24,7 @@ def replace_file(path: Path, content: Content) -> None:
 def keep(folder: Path, content: Content, suffix: str) -> str:
     """Add a file to the store under the hash of its content, and return that name."""
     name = _write(folder / STORE, content, lambda path: f"{_digest(path)}.{suffix}")
-    # Or a power cut could keep the taxonomy that names the file, and lose the file.
+    # Sync the directory too, or a power cut could lose a file that taxonomy.json refers to.
     with suppress(OSError), ExitStack() as stack:  # Windows cannot sync a folder
         stack.callback(os.close, descriptor := os.open(folder / STORE, os.O_RDONLY))
         os.fsync(descriptor)
@@ -32,7 +32,7 @@ def keep(folder: Path, content: Content, suffix: str) -> str:
 
 
 def stored(folder: Path, name: str) -> Path:
-    """The path of a file that `keep` wrote, once it is found unharmed."""
+    """The path of a file that `keep` wrote, after checking its hash."""
     path = folder / STORE / name
     if not path.is_file() or _digest(path) != path.stem:
         raise MisstepError(f"{path} is missing or damaged. Copy the whole folder again.")
@@ -40,13 +40,13 @@ def stored(folder: Path, name: str) -> Path:
 
 
 def first_present(folder: Path, names: Iterable[str]) -> Path | None:
-    """`Path.exists` would raise where the folder may not be entered."""
+    """The first of these files that exists. Unlike `Path.exists`, this never raises."""
     return next(filter(os.path.exists, (folder / name for name in names)), None)
 
 
 @contextmanager
 def refusing_faults(folder: Path) -> Iterator[None]:
-    """A fault of the disk, met while writing in `folder`, becomes one line for the user."""
+    """Turn a disk error while writing in `folder` into a one-line `MisstepError`."""
     try:
         yield
     except (OSError, pl.exceptions.ComputeError) as error:  # how polars reports a full disk
@@ -58,7 +58,7 @@ def check_writable(folder: Path) -> None:
     """Fail before the work is done, and leave nothing behind."""
     with refusing_faults(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        # On Windows, `TemporaryFile` takes a denial for a clash of names, and tries on and on.
+        # Not `TemporaryFile`: on Windows it mistakes a denial for a name clash, and keeps retrying.
         probe = nearest / f"{UNFINISHED}{token_hex(8)}"
         probe.touch()
         probe.unlink(missing_ok=True)
@@ -66,7 +66,7 @@ def check_writable(folder: Path) -> None:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Holders queue. The system frees the lock if its holder dies."""
+    """Wait for an exclusive lock. The OS releases it if its holder dies."""
     with refusing_faults(path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)
         held = FileLock(path).acquire()

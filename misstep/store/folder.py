@@ -31,8 +31,8 @@ from misstep.store.latest import (
     LATEST,
     check_not_behind,
     has_committed,
-    how_to_recover,
     is_as_committed,
+    recovery_advice,
 )
 from misstep.store.migrations import (
     upgrade_model,
@@ -80,18 +80,18 @@ def check_not_lost(folder: Path) -> None:
     if has_committed(folder) and not state_file(folder):
         raise MisstepError(
             f"{folder} has stored batches, but no {TAXONOMY}: it was moved or deleted. Nothing was "
-            f"changed. {how_to_recover(folder, TAXONOMY)} To start afresh, choose another folder."
+            f"changed. {recovery_advice(folder, TAXONOMY)} To start afresh, choose another folder."
         )
 
 
 def check_current(folder: Path, state: Taxonomy | Waiting) -> None:
-    """For a writer, which holds the lock, before it builds on the state that it opened."""
+    """Refuse to write on top of an outdated taxonomy.json. The caller holds the lock."""
     if not is_as_committed(folder, (folder / _name_of(state)).read_bytes()):
         check_not_behind(folder, state)
 
 
 def _check_agrees_with_labels(folder: Path, taxonomy: Taxonomy) -> None:
-    """Wording may be edited by hand. Ids and what is filed where may not: stored rows bear them."""
+    """Refuse hand edits to ids or the hierarchy, which stored labels depend on."""
     if not taxonomy.batches:
         return
     owners = owners_in(taxonomy.families)
@@ -101,7 +101,7 @@ def _check_agrees_with_labels(folder: Path, taxonomy: Taxonomy) -> None:
             raise MisstepError(
                 f"{folder / TAXONOMY} was changed by hand: stored rows have the category "
                 f"{category!r} under {family}, with the cluster {cluster!r}, and it does not. "
-                f"{how_to_recover(folder, TAXONOMY)} Ids never change, but `misstep edit` can "
+                f"{recovery_advice(folder, TAXONOMY)} Ids never change, but `misstep edit` can "
                 "rename, merge and move categories."
             )
 

@@ -1,4 +1,4 @@
-"""Earlier versions. Each is stored as it last stood, and names the labels that it then had."""
+"""Earlier versions. Each is a snapshot of taxonomy.json, which names the labels that it had."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ def keep_version(folder: Path, taxonomy: Taxonomy) -> str:
 
 
 def keep_overwritten(folder: Path) -> str | None:
-    """Store the folder's taxonomy as it is, history included. It need not be readable."""
+    """Back up the folder's taxonomy byte for byte, even if it is not valid."""
     if (last := latest_outline(folder)) and not last.version:  # batches that waited
         return None
     path = first_present(folder, [str(LATEST), TAXONOMY])

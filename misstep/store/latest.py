@@ -1,4 +1,4 @@
-"""Whether taxonomy.json is still the file that was last committed, and so safe to build on."""
+"""Detect a taxonomy.json that was deleted, edited or rolled back since the last commit."""
 
 import os
 from contextlib import suppress
@@ -12,7 +12,7 @@ from misstep.schema.taxonomy import StoredFile, Taxonomy, Waiting
 from misstep.store.files import STORE
 
 LATEST = Path(STORE, "latest.json")  # a copy of the state file, replaced just after it
-NEXT = Path(STORE, "next")  # it outlasts a run only if that run was cut short
+NEXT = Path(STORE, "next")  # staging for a commit; left behind only by an interrupted run
 LABELS_FILE = "labels.parquet"
 
 
@@ -21,7 +21,7 @@ class _Batch(BaseModel):
 
 
 class Outline(BaseModel):
-    """What is needed of a committed state, in any format."""
+    """The few fields of a committed state that these checks need. All formats have them."""
 
     version: int = 0  # none while batches wait
     batches: list[_Batch] = []
@@ -35,7 +35,7 @@ def latest_outline(folder: Path) -> Outline | None:
 
 
 def is_as_committed(folder: Path, content: bytes) -> bool:
-    """A run that was killed as it committed leaves its copy in `NEXT`."""
+    """Whether `content` equals the last commit's copy, which a killed run leaves in `NEXT`."""
     for copy in (folder / NEXT / LATEST, folder / LATEST):
         with suppress(OSError):
             if copy.read_bytes() == content:
@@ -44,13 +44,13 @@ def is_as_committed(folder: Path, content: bytes) -> bool:
 
 
 def has_committed(folder: Path) -> bool:
-    """A folder from before `LATEST` shows it by outputs that no interrupted run explains."""
+    """Format 1 has no `LATEST`. There, labels with no `NEXT` beside them show a commit."""
     exists = os.path.exists  # it never raises
     outputs = exists(folder / LABELS_FILE) and exists(folder / STORE)
     return exists(folder / LATEST) or (outputs and not exists(folder / NEXT))
 
 
-def how_to_recover(folder: Path, name: str) -> str:
+def recovery_advice(folder: Path, name: str) -> str:
     if outline := latest_outline(folder):
         name = name if outline.version else "waiting.json"
         return f"To recover, copy {folder / LATEST} to {folder / name}."
@@ -72,12 +72,13 @@ def check_not_behind(folder: Path, state: Taxonomy | Waiting) -> None:
         raise MisstepError(
             f"The taxonomy in {folder} is older than its store: it lacks {lacks[0]}"
             f"{f' and {len(lacks) - 1} more' if lacks[1:] else ''}. Nothing was changed. "
-            f"{how_to_recover(folder, 'taxonomy.json')} `misstep edit DIR undo` takes changes back."
+            f"{recovery_advice(folder, 'taxonomy.json')} "
+            "`misstep edit DIR undo` takes changes back."
         )
 
 
 def _outline_from_labels(folder: Path) -> Outline | None:
-    with suppress(OSError, pl.exceptions.PolarsError):  # outputs that are harmed are only rebuilt
+    with suppress(OSError, pl.exceptions.PolarsError):  # damaged outputs are simply rebuilt
         if not (folder / NEXT).exists():
             columns = ["batch", "taxonomy_version"]
             labels = pl.read_parquet(folder / LABELS_FILE, columns=columns, glob=False).unique()

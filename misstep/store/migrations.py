@@ -1,4 +1,4 @@
-"""What format 1 stored, in today's shapes. Stored files never change, so this is done on reading.
+"""Convert format 1 to the current format on reading, since stored files never change.
 
 In format 1 every cluster was a pattern, and a row's whole explanation was embedded.
 """

@@ -1,4 +1,4 @@
-"""Whether a job may write where it was told to. Asked before the work is done."""
+"""Checks that a job may write to its output folder, made before any work is done."""
 
 import os
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ OUTPUTS = (LABELS_FILE, REPORT_FILE)
 
 
 def check_free(folder: Path, names: Iterable[str], overwrite: bool, choice: str = "--out") -> None:
-    """`choice` is what the user can change to have the files written elsewhere."""
+    """Refuse to replace files without `overwrite`. `choice` is the option that the error names."""
     check_writable(folder)
     if not overwrite and (path := first_present(folder, names)):
         raise MisstepError(f"{path} exists. Choose another {choice}, or give --overwrite.")
@@ -26,7 +26,7 @@ def check_free_for_taxonomy(folder: Path, overwrite: bool) -> None:
 
 
 def check_free_for_labels(folder: Path, overwrite: bool) -> None:
-    """Not even `overwrite` puts other rows' labels where the next batch would replace them."""
+    """Refuse a taxonomy's folder even with `overwrite`: its labels.parquet is its own."""
     check_not_lost(folder)
     if state_file(folder):
         raise MisstepError(
@@ -43,5 +43,5 @@ def check_free_for_batch(folder: Path) -> None:
 
 
 def _foreign_outputs(folder: Path) -> tuple[str, ...]:
-    """Outputs beside a store are a taxonomy's own, or what an interrupted run left."""
+    """The output files that would be someone else's, which is so only if there is no store."""
     return () if os.path.isdir(folder / STORE) else OUTPUTS  # noqa: PTH112 (never raises)

@@ -1,4 +1,4 @@
-"""What people open: the labels, the report and its statistics. The store can rebuild them."""
+"""A folder's outputs: the labels, the report and its statistics. All can be rebuilt."""
 
 import shutil
 from pathlib import Path
@@ -44,7 +44,7 @@ def labels_table(rows: Labelled) -> pl.DataFrame:
 
 
 def write_outputs(folder: Path, rows: Labelled, report: Report) -> None:
-    page = report.html().encode()  # slow, so an interrupt is likeliest now, with nothing replaced
+    page = report.html().encode()  # the slow part comes first, before any file is replaced
     replace_file(folder / LABELS_FILE, labels_table(rows))
     replace_file(folder / REPORT_FILE, page)
     for name, table in report.tables.items():
@@ -71,7 +71,7 @@ def publish(folder: Path, taxonomy: Taxonomy, rows: Labelled, report: Report) ->
 
 
 def _drop_working_files(folder: Path, taxonomy: Taxonomy) -> None:
-    """Of all that was stored, only the last pool goes: a sample that no version refers to."""
+    """Delete temporary files and the previous pool, which no version refers to."""
     paths = [folder / WAITING, *(folder / STORE).glob(f"{UNFINISHED}*")]
     if (last := latest_outline(folder)) and last.pool and last.pool != taxonomy.pool:
         paths.append(folder / STORE / last.pool)

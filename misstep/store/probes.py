@@ -19,14 +19,16 @@ def write_probe(folder: Path, labels: pl.DataFrame, chains: Iterable[Record]) ->
     """Returns where the last run's files were kept, if they hold a label that these lack."""
     content, earlier = as_csv(labels), None
     with refusing_faults(folder):
-        if (path := first_present(folder, [LABELS])) and not _holds(content, path.read_bytes()):
+        if (path := first_present(folder, [LABELS])) and not _contains_all(
+            content, path.read_bytes()
+        ):
             earlier = keep_earlier(folder, (LABELS, CHAINS))
     replace_file(folder / CHAINS, json_lines(chains))
     replace_file(folder / LABELS, content)
     return earlier
 
 
-def _holds(new: bytes, old: bytes) -> bool:
+def _contains_all(new: bytes, old: bytes) -> bool:
     try:
         return _cells(old) <= _cells(new)
     except pl.exceptions.PolarsError:  # someone has edited the file

@@ -1,6 +1,7 @@
 import json
 import math
 import random
+import statistics
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn import metrics as sklearn
 
 from misstep.evaluation import metrics, thresholds
 from misstep.evaluation.agreement import agreement
-from misstep.evaluation.bootstrap import Bootstrap, one_by_one
+from misstep.evaluation.bootstrap import Bootstrap, per_sample
 from misstep.jobs.evaluate import evaluate
 from misstep.schema.errors import MisstepError
 
@@ -267,7 +268,7 @@ def test_no_threshold_beats_the_best(traces: list[tuple[list[int], int]]) -> Non
     def f1(cut: float) -> float:
         hits = [(first < 0, thresholds.first_below(s, cut) == first) for s, first in traces]
         groups = ([hit for clean, hit in hits if clean == side] or [0] for side in (True, False))
-        return metrics.harmonic_mean(*map(np.mean, groups))
+        return statistics.harmonic_mean(list(map(statistics.fmean, groups)))
 
     assert f1(thresholds.best_threshold(traces)) == approx(max(map(f1, range(-1, 6))))
 
@@ -363,7 +364,7 @@ def test_an_interval_is_as_wide_as_theory_says_and_resamples_whole_traces() -> N
     rng = random.Random(0)
     marks = np.array([rng.random() < 0.5 for _ in range(400)]).repeat(5)
     traces = [str(i // 5) for i in range(len(marks))]
-    score = Bootstrap(500, 0).scores(one_by_one(lambda rows: {"p": marks[rows].mean()}), traces)[
+    score = Bootstrap(500, 0).scores(per_sample(lambda rows: {"p": marks[rows].mean()}), traces)[
         "p"
     ]
     low, high = score.interval

@@ -13,7 +13,7 @@ from llm_server import llm_server
 
 import misstep
 from misstep.corpus import files
-from misstep.flows.inbox.passes import InboxOptions, Rejected, Unsettled, take_inbox
+from misstep.flows.inbox.passes import InboxOptions, Rejected, StillWriting, take_inbox
 from misstep.runner import DIRECT, Runner
 from misstep.store.folder import open_taxonomy
 
@@ -80,7 +80,7 @@ def test_other_options_give_a_rejected_file_another_try(inbox, tmp_path, example
 
 def test_a_file_that_is_being_written_waits(inbox, folder, example):
     example[:4].write_ndjson(path := inbox / "a.jsonl")
-    assert take(inbox, folder, settle_seconds=3600) == {"a.jsonl": Unsettled()}
+    assert take(inbox, folder, settle_seconds=3600) == {"a.jsonl": StillWriting()}
 
     class Appending(Runner):
         def run(self, stage, *args, **kwargs):
@@ -88,7 +88,7 @@ def test_a_file_that_is_being_written_waits(inbox, folder, example):
             example[:6].write_ndjson(path)
             return outcome
 
-    assert take(inbox, folder, Appending()) == {"a.jsonl": Unsettled()}
+    assert take(inbox, folder, Appending()) == {"a.jsonl": StillWriting()}
     os.utime(path, (0, time.time() - 7200))
     assert take(inbox, folder, settle_seconds=3600)["a.jsonl"].rows == 6
 

@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import numpy as np
 import polars as pl
 import pytest
-from plotly.offline import get_plotlyjs
 from pages import all_that_is_in
 from plotly.graph_objects import Figure
+from plotly.offline import get_plotlyjs
 from polars.testing import assert_frame_equal
 from report_inputs import labelled, report_of, rich_rows, taxonomy_of
 

@@ -1,1 +1,1 @@
-"""Bytes in, tables out."""
+"""One reader for each file format."""

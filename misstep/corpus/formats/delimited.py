@@ -1,4 +1,4 @@
-"""CSV and TSV, by Python's parser: polars rejects a bare quote in a cell, and names no lines."""
+"""CSV and TSV. Python's parser is used as polars rejects bare quotes and gives no line numbers."""
 
 import csv
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import TextIO
 import polars as pl
 
 from misstep.corpus.formats.grids import Row, grid_table, header_of
-from misstep.corpus.formats.headers import filled, likelihood
+from misstep.corpus.formats.headers import filled_count, header_rank
 from misstep.corpus.limits import MAX_FILE_BYTES
 from misstep.corpus.tables import ReadOptions
 from misstep.schema.errors import MisstepError
@@ -26,13 +26,13 @@ def read_delimited(
     csv.field_size_limit(MAX_FILE_BYTES - 1)
 
     def header_score(delimiter: str) -> tuple[bool, int, int]:
-        header = header_of(_sound_rows(stream, delimiter), options)
+        header = header_of(_rows_until_bad_quote(stream, delimiter), options)
         if "\0" in "".join(header):  # UTF-16 with no byte-order mark passes for UTF-8
             raise UnicodeError
         # Names are compared without punctuation, so an unsplit "explanation;;" would match.
         is_unsplit = len(header) == 1 and any(each in header[0] for each in DELIMITERS)
-        rank = 0 if is_unsplit else likelihood(header, options.landmarks)
-        return rank > 0 and filled(header) > 1, rank, filled(header)
+        rank = 0 if is_unsplit else header_rank(header, options.header_keys)
+        return rank > 0 and filled_count(header) > 1, rank, filled_count(header)
 
     delimiter = max(usual + DELIMITERS.replace(usual, ""), key=header_score)
     quoted = delimiter != "\t" or not _is_unquoted_tsv(stream)
@@ -51,15 +51,15 @@ def _is_unquoted_tsv(stream: TextIO) -> bool:
     return False
 
 
-def _sound_rows(stream: TextIO, delimiter: str) -> Iterator[Row]:
-    with suppress(_BadQuoteError):  # a wrong delimiter makes sound quoting look broken
+def _rows_until_bad_quote(stream: TextIO, delimiter: str) -> Iterator[Row]:
+    with suppress(_BadQuoteError):  # a wrong delimiter makes valid quoting look broken
         yield from _rows(stream, delimiter)
 
 
 def _rows(stream: TextIO, delimiter: str, quoted: bool = True) -> Iterator[Row]:
     stream.seek(0)
     reader = csv.reader(
-        (line.removeprefix("\ufeff") for line in stream),  # joined files have one at each joint
+        (line.removeprefix("\ufeff") for line in stream),  # concatenated files repeat the BOM
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         strict=True,

@@ -19,12 +19,12 @@ else:
 
 HEADERS = ("header.json", "_journal/start.json")  # a run that is under way has only the second
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD)
-# zipfile unpacks all that it reads at once, and Zstandard can grow 32,000-fold.
+# Read in small pieces: zipfile unpacks each read whole, and Zstandard can expand 32,000-fold.
 PIECE_BYTES = 4096
 
 
 def read_eval(stream: IO[bytes]) -> dict[str, Any]:
-    """The log as Inspect's JSON format has it, less the samples' events."""
+    """The log in the layout of Inspect's JSON format, without the samples' events."""
     try:
         with zipfile.ZipFile(stream) as archive:
             return _log(archive)

@@ -21,7 +21,7 @@ DAMAGED = "it is damaged, or is not a dataset's Arrow file. Save it again."
 
 
 def is_dataset(source: object) -> bool:
-    """Told by its interface, as `datasets` is no dependency. A mapping holds one for each split."""
+    """Duck-typed, since `datasets` is not a dependency. A mapping has one dataset per split."""
     parts = list(source.values()) if isinstance(source, Mapping) else [source]
     return bool(parts) and all(hasattr(p, "features") and hasattr(p, "with_format") for p in parts)
 
@@ -41,12 +41,12 @@ def _rows(dataset: Any, split: object) -> Iterator[Record]:
 
 
 def _classes(names: object) -> dict[int, str]:
-    """A ClassLabel is stored as numbers, which say nothing without their names."""
+    """Map a ClassLabel's stored numbers to their names."""
     return dict(enumerate(map(str, names))) if isinstance(names, list) else {}
 
 
 def saved_shards(folder: Path) -> list[Path]:
-    """The data in a folder from `save_to_disk`. Caches of `map` lie beside it."""
+    """The data files in a folder from `save_to_disk`, without the caches that `map` leaves."""
     if (folder / SPLITS).is_file():
         return sorted(folder.glob(f"*/data{SHARD}.arrow"))
     return sorted(folder.glob(f"data{SHARD}.arrow")) if (folder / "state.json").is_file() else []
@@ -83,10 +83,10 @@ def _named(column: pl.Series, names: object) -> pl.Series:
 
 
 def _batch_lengths(content: bytes) -> Iterator[int]:
-    """From the headers of an Arrow stream, since polars cannot tell its size without reading it.
+    """The row count of each record batch, read from an Arrow stream's FlatBuffers headers.
 
-    Each is a FlatBuffers `Message`. `datasets` never compresses, so a stream that is compressed
-    is refused, and any other is as large as its file.
+    This enforces the limits before loading, which polars has no way to do. A compressed stream is
+    refused, as its size is unknown; `datasets` never writes one.
     """
 
     def read(form: str, at: int | None) -> int:

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines: where in the file the records are."""
+"""JSON and JSON Lines."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,8 +7,8 @@ from typing import Any, TextIO
 
 from pydantic_core import from_json, to_json
 
+from misstep.corpus.column_advice import likely_paths
 from misstep.corpus.formats.label_studio import annotation_rows, is_task
-from misstep.corpus.likely import likely_paths
 from misstep.corpus.paths import EACH, first_key, is_path
 from misstep.corpus.records import table_of
 from misstep.corpus.tables import ReadOptions, listed, name_key
@@ -18,7 +18,7 @@ from misstep.corpus.vocabulary import FENCE
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import Record
 
-PADDING = "\ufeff \t\r\n"  # joined files keep a byte-order mark at each joint
+PADDING = "\ufeff \t\r\n"  # concatenated files repeat the BOM
 
 
 def read_json(stream: TextIO, options: ReadOptions, notes: list[str]) -> Content:
@@ -33,7 +33,7 @@ def read_json(stream: TextIO, options: ReadOptions, notes: list[str]) -> Content
         return _table(records)
     text = re.sub(FENCE, "", stream.read().removeprefix("\ufeff"), flags=re.MULTILINE).rstrip()
     document = _parse(text, 1) if text else []
-    del text  # as large as the file
+    del text  # free it before building the table
     return _document(document, options, notes)
 
 
@@ -85,7 +85,7 @@ def _items(document: object, options: ReadOptions) -> list[Any]:
         return document if isinstance(document, list) else [document]
     lists = [k for k, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
     if is_path(path := options.explanation) and first_key(document, path):
-        # The path starts at the top, unless it also starts in the rows of a plain wrapper.
+        # The path is relative to the rows of a wrapper if it matches there, else to the document.
         inner = [
             k for k in lists if first_key(document[k][0], path) and not path.startswith(f"{k}[")
         ]
@@ -98,8 +98,8 @@ def _items(document: object, options: ReadOptions) -> list[Any]:
     others = {name_key(name) for name in document if name not in lists}
     is_trace = "steps" in map(name_key, lists)
     # A wrapper may have notes of its own, so its list wins if the rows there have explanations.
-    tables = [k for k in lists if options.landmarks.intersection(map(name_key, document[k][0]))]
-    if is_trace or is_task(document) or not lists or (others & options.landmarks and not tables):
+    tables = [k for k in lists if options.header_keys.intersection(map(name_key, document[k][0]))]
+    if is_trace or is_task(document) or not lists or (others & options.header_keys and not tables):
         return [document]
     if len(tables or lists) > 1:
         raise MisstepError(

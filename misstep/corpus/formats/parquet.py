@@ -1,4 +1,4 @@
-"""Parquet, which can pack a huge table into a few kilobytes."""
+"""Parquet. A small file can unpack to a huge table, so limits are checked before loading."""
 
 import polars as pl
 
@@ -16,7 +16,7 @@ def read_parquet(content: bytes) -> pl.DataFrame:
 
     try:
         scan = pl.scan_parquet(content)
-        # The footer gives the shape. For the size, parts are unpacked and let go.
+        # The footer gives the shape. The size needs a streaming pass that keeps nothing.
         check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         scan.map_batches(weigh, streamable=True).collect(engine="streaming")
         return scan.collect()
@@ -25,8 +25,8 @@ def read_parquet(content: bytes) -> pl.DataFrame:
 
 
 def unpacked_size(column: pl.Series) -> int:
-    """`estimated_size` counts a repeated text once, but tidying and hashing copy it each time."""
-    column = column.alias("values")  # to polars, some names are patterns
+    """Bytes in memory. `estimated_size` counts a repeated string once, but we copy each one."""
+    column = column.alias("values")  # polars reads some column names as regexes
     if column.dtype == pl.Struct:
         return sum(map(unpacked_size, column.struct.unnest()))
     if column.dtype in (pl.List, pl.Array):

@@ -9,7 +9,7 @@ import fastexcel
 import polars as pl
 
 from misstep.corpus.formats.grids import Row, grid_table, header_of
-from misstep.corpus.formats.headers import SEARCH_ROWS, filled, likelihood
+from misstep.corpus.formats.headers import SEARCH_ROWS, filled_count, header_rank
 from misstep.corpus.limits import MAX_CELLS, check_size
 from misstep.corpus.tables import ReadOptions, listed
 from misstep.schema.errors import MisstepError
@@ -31,7 +31,7 @@ def read_workbook(content: bytes, options: ReadOptions, notes: list[str]) -> pl.
 
 
 def _check_unpacked(stream: io.BytesIO) -> None:
-    """The parser lays out a sheet's whole range, and aborts the process if that is too large."""
+    """Check sizes first: fastexcel allocates a sheet's whole range, and aborts if it is huge."""
     if not zipfile.is_zipfile(stream):
         return
     with zipfile.ZipFile(stream) as archive:
@@ -42,7 +42,7 @@ def _check_unpacked(stream: io.BytesIO) -> None:
                     last = LAST_CELL.search(part.read(4096))
                 if last:
                     width = sum(26**i * (c - ord("A") + 1) for i, c in enumerate(last[1][::-1]))
-                    # Formatting alone can stretch the range, so width only counts toward cells.
+                    # Formatting alone can widen the range, so MAX_COLUMNS is not applied here.
                     if int(last[2]) * width > MAX_CELLS:
                         raise MisstepError(
                             f"a sheet reaches to cell {(last[1] + last[2]).decode()}, which makes "
@@ -53,7 +53,7 @@ def _check_unpacked(stream: io.BytesIO) -> None:
 def _choose_sheet(book: fastexcel.ExcelReader, options: ReadOptions) -> str:
     def score(sheet: str) -> tuple[int, int]:
         header = header_of(_rows(_grid(book, sheet, SEARCH_ROWS)), options)
-        return likelihood(header, options.landmarks), min(filled(header), 2)
+        return header_rank(header, options.header_keys), min(filled_count(header), 2)
 
     names = book.sheet_names
     if options.sheet is not None:

@@ -1,1 +1,1 @@
-"""Evaluation tools' logs in, one row for each verdict out."""
+"""Readers for the logs of promptfoo, Inspect and DeepEval."""

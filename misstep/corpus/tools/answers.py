@@ -1,4 +1,4 @@
-"""What every tool's log comes down to: answers, each with its graders' verdicts."""
+"""The common form of every tool's log: answers, each with its graders' verdicts."""
 
 import json
 from collections import Counter, defaultdict
@@ -22,7 +22,7 @@ class Verdict:
     passed: bool | None = None  # None for a graded score with no threshold
     score: float | None = None
     explanation: str | None = None
-    original_reason: str | None = None  # the tool's own words, where they are no explanation
+    original_reason: str | None = None  # the tool's text, if `explanation` replaces it
     error: str | None = None  # why nothing was judged
 
 
@@ -31,7 +31,7 @@ class Answer:
     """One model's one attempt at one case."""
 
     name: str | None  # the case's own, if the user gave it one
-    question: object  # what tells the case from others where its name does not
+    question: object  # identifies the case if its name is missing or shared
     model: str | None
     task: str | None
     run: str | None  # without it, a cached answer in a later run would count as a repeated row
@@ -47,7 +47,7 @@ class Answer:
 
 
 def text_at(value: object, *paths: str) -> str | None:
-    """The first of these that is filled."""
+    """The first non-empty value at any of these paths, as text."""
     return next(filter(None, (cell_text(value_at(value, path)) for path in paths)), None)
 
 
@@ -61,13 +61,13 @@ def number(value: object) -> float | None:
 
 def answer_rows(answers: Sequence[Answer]) -> Iterator[Record]:
     """One row for each answer, with its transcript: what a judge needs."""
-    for answer, shared in zip(answers, _shared(answers), strict=True):
+    for answer, shared in zip(answers, _case_columns(answers), strict=True):
         seen = {name: part for name in ("context", "messages") if (part := getattr(answer, name))}
         yield {"id": shared["case"]} | shared | _content(answer) | seen
 
 
 def verdict_rows(answers: Sequence[Answer]) -> Iterator[Record]:
-    for answer, shared in zip(answers, _shared(answers), strict=True):
+    for answer, shared in zip(answers, _case_columns(answers), strict=True):
         content = _content(answer)
         seen: Counter[str | None] = Counter()
         for verdict in answer.verdicts:
@@ -78,7 +78,7 @@ def verdict_rows(answers: Sequence[Answer]) -> Iterator[Record]:
 
 
 def within_limit(rows: Iterator[Record]) -> Iterator[Record]:
-    """Rows repeat what their log holds once, so they can be far larger than it."""
+    """Enforce the size limit on the rows, which repeat data and can far exceed their log."""
     size = 0
     for row in rows:
         check_size(size := size + len(to_json(row)))
@@ -90,8 +90,8 @@ def _content(answer: Answer) -> Record:
     return texts | {"metadata": answer.metadata or None, "run": answer.run}
 
 
-def _shared(answers: Sequence[Answer]) -> Iterator[Record]:
-    """A case is known by its name or its question, as its place changes from run to run."""
+def _case_columns(answers: Sequence[Answer]) -> Iterator[Record]:
+    """The columns that identify each answer. Positions are not used, as they vary by run."""
     digests = [digest_of(answer.question) for answer in answers]
     named: dict[str | None, set[str]] = defaultdict(set)
     for answer, digest in zip(answers, digests, strict=True):

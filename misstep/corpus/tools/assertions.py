@@ -1,6 +1,6 @@
-"""One sentence for each of promptfoo's assertions that no model grades.
+"""A fixed explanation for each of promptfoo's assertion types that has no LLM grader.
 
-Their own messages quote the output or the expected value, so each reads as a different mistake.
+Their own messages quote the output or the expected value, so they would never cluster together.
 """
 
 CODE = ("javascript", "python", "ruby", "webhook")  # these may give a reason of their own

@@ -12,7 +12,7 @@ from misstep.schema.traces import Record
 
 CASES = ("testCases", "conversationalTestCases")
 LATEST = (".latest_test_run.json", ".latest_run_full.json")  # the same run, twice
-NUMBERED = re.compile(r"(conversational_)?test_case_\d+")  # by its place in the run
+NUMBERED = re.compile(r"(conversational_)?test_case_\d+")  # a default name, by position
 OPENING = re.compile(r"The score is \d+(\.\d+)?,? because,? (of )?(?=\S)")
 STOCK = {"Exact Match": "equals", "Pattern Match": "regex"}
 
@@ -35,7 +35,7 @@ def answers(log: Record, cases: list[Record], notes: list[str]) -> Iterator[Answ
     task = text_at(_run(log), "datasetAlias")
     for case in cases:
         name, turns = text_at(case, "name"), objects_at(case, "turns[]")
-        question = case.get("input") or case.get("scenario") or _said(turns, "user")
+        question = case.get("input") or case.get("scenario") or _text_by_role(turns, "user")
         yield Answer(
             name=None if NUMBERED.fullmatch(name or "") else name,
             question=question,
@@ -44,7 +44,7 @@ def answers(log: Record, cases: list[Record], notes: list[str]) -> Iterator[Answ
             run=digest_of(value_at(_run(log), "runDuration")),  # it has no id
             verdicts=[_verdict(m) for m in objects_at(case, "metricsData[]")] or [Verdict(None)],
             input=question,
-            output=case.get("actualOutput") or _said(turns, "assistant"),
+            output=case.get("actualOutput") or _text_by_role(turns, "assistant"),
             target=case.get("expectedOutput") or case.get("expectedOutcome"),
             metadata=case.get("metadata") or case.get("additionalMetadata"),
             context=_retrieved([case, *turns]),
@@ -63,7 +63,7 @@ def _retrieved(holders: list[Record]) -> list[str]:
     return list(dict.fromkeys(filter(None, passages)))
 
 
-def _said(turns: list[Record], role: str) -> str | None:
+def _text_by_role(turns: list[Record], role: str) -> str | None:
     return "\n".join(text_at(t, "content") or "" for t in turns if t.get("role") == role) or None
 
 
@@ -71,13 +71,13 @@ def _verdict(metric: Record) -> Verdict:
     grader, reason = text_at(metric, "name"), text_at(metric, "reason")
     if error := text_at(metric, "error"):
         return Verdict(grader, error=error)
-    # Scores differ in direction, so only `success` tells.
+    # For some metrics a lower score is better, so the verdict comes from `success`.
     passed, score = truth(metric.get("success")), number(metric.get("score"))
     if grader in STOCK:
         return Verdict(
             grader, passed, score, None if passed else stock_sentence(STOCK[grader]), reason
         )
-    if reason and (opening := OPENING.match(reason)):  # it would group reasons by their scores
+    if reason and (opening := OPENING.match(reason)):  # or reasons would cluster by score
         rest = reason[opening.end() :]
         return Verdict(grader, passed, score, rest[0].upper() + rest[1:], reason)
     return Verdict(grader, passed, score, reason)

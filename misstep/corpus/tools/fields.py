@@ -19,9 +19,10 @@ def holds_verdicts(table: pl.DataFrame) -> bool:
 def verdicts(
     table: pl.DataFrame, columns: Columns, notes: list[str]
 ) -> tuple[pl.Series, list[str]]:
-    """The tool's verdicts, and any score that could have given more.
+    """Whether each row passed, and ["score"] if some graded scores still need a threshold.
 
-    Graders have different scales, so a threshold is for those with no verdict, if there are any.
+    Graders have different scales. So a threshold applies only to the graders with no verdict, or to
+    all if every grader has one.
     """
     passed = table["passed"].cast(pl.String).str.to_lowercase() == "true"
     graded = passed.is_null() & table["score"].is_not_null()

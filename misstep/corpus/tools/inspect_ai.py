@@ -20,7 +20,7 @@ LOG_NAME = re.compile(r".*\.eval|\d{4}-\d\d-\d\dT.*\.json")
 
 
 def manifests_among(files: Sequence[Path]) -> set[Path]:
-    """What Inspect writes into a folder of logs, to list them."""
+    """The index files that Inspect writes in a folder of logs."""
     has_logs = any(LOG_NAME.fullmatch(file.name) for file in files)
     return {file for file in files if has_logs and file.name in MANIFESTS}
 
@@ -37,7 +37,9 @@ def answers(log: Record, samples: list[Record], notes: list[str]) -> Iterator[An
     graded = _graded_scorers(log, [each for scores in scored for each in scores], notes)
     model, task = text_at(log, "eval.model"), text_at(log, "eval.task")
     for sample, scores in zip(samples, scored, strict=True):
-        output = _words([value_at(c, "message") for c in items_at(sample, "output.choices[]")[:1]])
+        output = _message_text(
+            [value_at(c, "message") for c in items_at(sample, "output.choices[]")[:1]]
+        )
         verdicts = [_verdict(*each, output, each[0] in graded) for each in scores]
         error = text_at(sample, "error.message", "error")
         epoch = sample.get("epoch")
@@ -49,7 +51,7 @@ def answers(log: Record, samples: list[Record], notes: list[str]) -> Iterator[An
             run=text_at(log, "eval.task_id"),  # a retry keeps it
             epoch=epoch if isinstance(epoch, int) else None,
             verdicts=verdicts or [Verdict(None, error=error)],
-            input=_words(sample.get("input")),
+            input=_message_text(sample.get("input")),
             output=output,
             target=sample.get("target"),
             metadata=sample.get("metadata"),
@@ -90,7 +92,7 @@ def _reported_as_accuracy(log: Record) -> set[str]:
 
 
 def _scores(sample: Record) -> Iterator[tuple[str, object, object]]:
-    """Each grader, its value and the score that holds it. A score may have several values."""
+    """Yield (grader, value, score). A score with a list or dict value gives several graders."""
     scores = sample.get("scores")
     for scorer, score in scores.items() if isinstance(scores, dict) else ():
         value = value_at(score, "value")
@@ -125,10 +127,10 @@ def _number(value: object) -> float | None:
     return number(value)
 
 
-def _words(content: object) -> str:
+def _message_text(content: object) -> str:
     """The text of a message, of its parts, or of several messages."""
     if isinstance(content, list):
-        return "\n".join(filter(None, map(_words, content)))
+        return "\n".join(filter(None, map(_message_text, content)))
     if isinstance(content, dict):
-        return _words(content.get("content", content.get("text")))
+        return _message_text(content.get("content", content.get("text")))
     return cell_text(content) or ""

@@ -1,4 +1,4 @@
-"""Tells a tool's log from other JSON, and makes its table."""
+"""Recognise an evaluation tool's log among JSON documents, and build its table."""
 
 from typing import NamedTuple
 
@@ -25,11 +25,11 @@ class Content(NamedTuple):
 
 
 def read_log(document: Record, options: ReadOptions, notes: list[str]) -> Content | None:
-    """None for any other document."""
+    """The log's table, or None if the document is not a known tool's log."""
     for records_of, answers_of in TOOLS:
         if (records := records_of(document)) is None:
             continue
-        if is_path(path := options.explanation):  # the user reads the tool's own layout
+        if is_path(path := options.explanation):  # a path refers to the tool's raw layout
             if any(first_key(record, path) for record in records):
                 return Content(table_of(records))
             if first_key(document, path):

@@ -1,4 +1,4 @@
-"""Steps and turns: as rows for a corpus, and as whole traces for judges and scorers."""
+"""Reads traces, either as one row per step (for a corpus) or whole (for judges and scorers)."""
 
 from misstep.corpus.traces.nesting import Nesting, spread_steps
 

@@ -1,4 +1,4 @@
-"""A record's values, under any spelling of their names."""
+"""Look up a record's values by name, ignoring case and punctuation."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -36,7 +36,7 @@ def text_of(record: Record, names: Names) -> str:
 
 
 def decoded(value: Any) -> Any:
-    """Lists and objects come as JSON text from a CSV cell, or when too irregular for one type."""
+    """Parse a string that holds a JSON list or object. Return anything else unchanged."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with suppress(ValueError):
             return from_json(value)
@@ -54,7 +54,7 @@ def readable(value: object) -> str:
 
 
 def without_nulls(value: Any) -> Any:
-    """A table gives each object every key that its column has anywhere. This takes them off."""
+    """Drop the null keys that polars adds to make a column's objects share one schema."""
     if isinstance(value, dict):
         return {key: without_nulls(item) for key, item in value.items() if item is not None}
     return list(map(without_nulls, value)) if isinstance(value, list) else value

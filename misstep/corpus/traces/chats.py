@@ -1,4 +1,4 @@
-"""OpenAI's, Anthropic's and Inspect's messages in; the assistant's turns out, as steps."""
+"""Turn OpenAI's, Anthropic's and Inspect's messages into steps, one per assistant turn."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from misstep.schema.traces import ASSISTANT, Record, Step, Turn
 ROLES = {"ai": ASSISTANT, "model": ASSISTANT, "human": "user", "function": "tool"}
 GIVEN = "assistant (given in the prompt)"
 CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call")
-RESULTS = ("tool_result", "function_call_output")  # a server's tool puts its name before the first
+RESULTS = ("tool_result", "function_call_output")  # suffixes, as in `web_search_tool_result`
 
 
 def is_chat(value: object) -> bool:
@@ -48,7 +48,7 @@ def as_prompt(messages: Sequence[Any]) -> list[Any]:
 
 
 def _as_given(message: Any, in_prompt: bool = False) -> Any:
-    """An assistant's turn in a test's prompt was written for the test, and is not judged."""
+    """Relabel an assistant turn that is part of the test's prompt, so that it is not judged."""
     if isinstance(message, dict) and message.get("role") == ASSISTANT:
         in_prompt = in_prompt or message.get("source") == "input"  # as Inspect marks them
         return message | {"role": GIVEN} if in_prompt else message
@@ -77,7 +77,7 @@ def steps_of_chat(messages: Sequence[Any]) -> tuple[Step, ...]:
 
 
 def _turns(message: Any) -> Iterator[Turn]:
-    """Anthropic puts results inside other turns, so one message may be several."""
+    """Normalise a message. Anthropic nests tool results in messages, so it may give several."""
     if not isinstance(message, dict):
         return
     role = str(message.get("role") or ASSISTANT).lower()
@@ -115,7 +115,7 @@ def _turns(message: Any) -> Iterator[Turn]:
                 yield _result({"call_id": part.get("id"), "content": part["result"]})
                 turn = {}
         elif kind in ("thinking", "reasoning", "redacted_thinking"):
-            hidden = part.get("redacted")  # then the text is a cipher
+            hidden = part.get("redacted")  # redacted thinking is encrypted
             _add(turn, "thinking", (not hidden and part.get(kind)) or part.get("summary"))
         else:
             _add(turn, "content", [part])
@@ -149,7 +149,7 @@ def _result(result: Record) -> Turn:
     }
     if result.get("is_error"):
         turn["error"] = "the call failed"
-    # An empty result is a fact that the assistant saw.
+    # `content` is kept even when empty, so the judge sees that the tool returned nothing.
     return {k: str(v) for k, v in turn.items() if v} | {"content": _content(content)}
 
 
@@ -191,7 +191,7 @@ def _as_text(turn: Turn) -> str:
     return "\n".join(filter(None, (turn.get("thinking"), turn.get("content"), *calls)))
 
 
-def opening(record: Record) -> list[Record]:
+def system_messages(record: Record) -> list[Record]:
     """What the assistant was given beside the messages: Anthropic's `system`, and the tools."""
     tools = decoded(record.get("tools"))
     given = [decoded(record.get("system")), tools and f"Tools: {_json(tools)}"]

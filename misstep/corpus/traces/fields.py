@@ -1,4 +1,4 @@
-"""One record in, one trace out: a benchmark's row, a chat, or a question and its answer."""
+"""Build a `Trace` from one record: a benchmark's row, a chat, or a question and its answer."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from misstep.corpus.traces.cells import (
     value_of,
     without_nulls,
 )
-from misstep.corpus.traces.chats import as_prompt, is_chat, opening, steps_of_chat
+from misstep.corpus.traces.chats import as_prompt, is_chat, steps_of_chat, system_messages
 from misstep.corpus.traces.labels import FIRST_ERROR
 from misstep.corpus.traces.nesting import listed_steps
 from misstep.corpus.traces.splitting import split_steps
@@ -121,12 +121,12 @@ def _steps(value: object, record: Record) -> tuple[Step, ...]:
         asked = decoded(value_of(record, QUESTION))  # a prompt and its completion, kept apart
         is_whole = isinstance(items[0], dict) and items[0].get("role") in ("system", "user")
         earlier = as_prompt(asked) if is_chat(asked) and not is_whole else []
-        return steps_of_chat([*opening(record), *earlier, *items])
+        return steps_of_chat([*system_messages(record), *earlier, *items])
     return tuple(_step(item, position) for position, item in enumerate(items, 1))
 
 
 def _is_plain_step(item: object) -> bool:
-    """A step may name the `role` that wrote it, and still be no message."""
+    """Whether an item is a step and not a chat message, even if it has a `role`."""
     return isinstance(item, dict) and value_of(item, STEP_TEXT + STEP_NUMBER) is not None
 
 

@@ -29,7 +29,7 @@ WORDS = {truth: verdict_words(truth) for truth in (True, False)}
 
 
 def is_faithful(record: Record, names: Names = VERDICT) -> bool | None:
-    """By the first of `names` that the record has, so a gap is never filled from another."""
+    """The verdict in the first of `names` that the record has, even if that one is empty."""
     column = matching(tuple(record), names)[:1]
     word = word_key(text_of(record, column))
     if word in TRUTHS and matching(column, (*NAMES["verdict"], "pred_verdict", "pred_label")):
@@ -41,7 +41,7 @@ def is_faithful(record: Record, names: Names = VERDICT) -> bool | None:
 
 
 def predicted_faithful(record: Record) -> bool | None:
-    """With no column of verdicts, a predicted category is what flags a step."""
+    """The predicted verdict. With no verdict column, a step with a category is unfaithful."""
     if has_column(record, PREDICTED_CATEGORY) and not has_column(
         record, PREDICTED_VERDICT + VERDICT
     ):
@@ -50,7 +50,7 @@ def predicted_faithful(record: Record) -> bool | None:
 
 
 def unknown_verdicts(traces: Iterable[Trace]) -> list[str]:
-    """The words in verdict columns that `is_faithful` can only take for no answer."""
+    """The values in verdict columns that `is_faithful` does not recognise."""
     words = {
         text_of(record, matching(tuple(record), PREDICTED_VERDICT + VERDICT)[:1])
         for trace in traces
@@ -65,7 +65,7 @@ def category_of(record: Record, names: Names = CATEGORY) -> str | None:
 
 
 def predicted_category(record: Record, is_labels_file: bool = False) -> str | None:
-    """Either file may also carry its input's `error_category`, which is no prediction."""
+    """A labels file or a judge's file may carry a gold `error_category`. That is skipped."""
     if is_labels_file:
         return category_of(record, ("category",))
     return category_of(record, matching(tuple(record), PREDICTED_CATEGORY) or CATEGORY)

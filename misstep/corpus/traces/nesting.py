@@ -18,21 +18,21 @@ from misstep.schema.traces import Record
 
 @dataclass(frozen=True)
 class Nesting:
-    """What a table of steps took from the traces that held them."""
+    """How a table of steps relates to the traces that it was spread from."""
 
     owners: pl.Series  # each step's row among the traces
     inherited: list[str]  # the columns that are the traces' own
 
 
 def spread_steps(
-    traces: pl.DataFrame, landmarks: frozenset[str]
+    traces: pl.DataFrame, header_keys: frozenset[str]
 ) -> tuple[pl.DataFrame, Nesting | None]:
     """The table of steps, and how they were nested (None if it is flat)."""
     column = next((column for column in traces if name_key(column.name) == "steps"), None)
     if column is None or (spread := _steps(column)) is None:
         return traces, None
     steps, counts = spread
-    if _has_any(traces, landmarks) and not _has_any(steps, landmarks):
+    if _has_any(traces, header_keys) and not _has_any(steps, header_keys):
         return traces, None  # one explanation for a whole trace must not count once per step
     check_shape(len(steps), traces.width + steps.width - 1)
     # A trace with no steps keeps one row, so that it is counted.

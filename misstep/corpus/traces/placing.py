@@ -14,7 +14,7 @@ def place_in_traces(
 ) -> pl.DataFrame:
     trace, number = pl.col("trace"), pl.col("step_number")
     if owners is not None:
-        # Ids may repeat or be missing, so only then does a trace's position tell it apart.
+        # Traces with a repeated or missing id are numbered in order, to keep them apart.
         name = pl.coalesce(trace, "id", pl.lit(""))
         repeat = pl.col("owner").rank("dense").over("name", "model", "dataset")
         fields = fields.with_columns(owner=owners).with_columns(name=name.first().over("owner"))
@@ -25,7 +25,7 @@ def place_in_traces(
     # Several models answer the same question under the same id.
     scoped = pl.concat_str(pl.col("dataset", "model").fill_null(""), trace, separator="/")
     fields = fields.with_columns(trace=scoped, step_number=number)
-    # Outside a trace, or if any trace's steps disagree, `is_correct` may be about the step.
+    # Keep `answer_correct` only if it is constant within every trace. Else it may judge the step.
     correct = pl.col("answer_correct")
     in_trace = pl.col("trace").is_not_null()
     fields = fields.with_columns(pl.when(in_trace).then(correct))

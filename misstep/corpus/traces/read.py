@@ -1,4 +1,4 @@
-"""Files and frames in, whole traces out. Unlike a corpus, they need no explanations."""
+"""Read whole traces from files or frames. Unlike a corpus, they need no explanations."""
 
 import polars as pl
 
@@ -22,7 +22,7 @@ from misstep.corpus.vocabulary import NAMES
 from misstep.schema.errors import MisstepError
 from misstep.schema.traces import ASSISTANT, Trace
 
-LANDMARKS = frozenset(map(name_key, (*QUESTION, *REASONING, *TRACE_ID, "system")))
+HEADER_KEYS = frozenset(map(name_key, (*QUESTION, *REASONING, *TRACE_ID, "system")))
 STEP_COLUMNS = (
     *STEP_NUMBER,
     *STEP_TEXT,
@@ -46,12 +46,12 @@ def read_traces(
     as_predictions: bool = False,
     by_chat: bool = False,
 ) -> list[Trace]:
-    """One trace for each row, in order. Rows that are single steps are gathered.
+    """One trace for each row, in order. Rows that are single steps are grouped into traces.
 
-    So are rows that are single messages, if `by_chat`. A scorer wants each with its own label.
+    With `by_chat`, rows that are single messages are grouped into conversations too.
     """
     traces = []
-    for raw in filled_tables(source, ReadOptions(LANDMARKS, encoding), notes):
+    for raw in filled_tables(source, ReadOptions(HEADER_KEYS, encoding), notes):
         notes += [f"{raw.origin}: {note}" for note in raw.notes]
         if reasoning_column and reasoning_column not in raw.frame:
             raise MisstepError(
@@ -69,7 +69,7 @@ def read_traces(
 
 
 def _reasoning_column(frame: pl.DataFrame, as_predictions: bool) -> str:
-    """A file of predictions may hold the gold steps too. A whole chat beats its last reply."""
+    """Prefer predicted steps to gold ones, and a whole chat to its last reply."""
     columns = tuple(c.name for c in frame if c.count())
     chats = (
         c for c in matching(columns, CHAT) if has_a_reply(frame[c].drop_nulls()[:1].to_list()[0])
@@ -93,7 +93,7 @@ def _gather_messages(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _parts(content: object) -> object:
-    """A list of parts, which a column that also holds plain text keeps as JSON."""
+    """Decode message content that is a JSON list of parts. Leave plain text as it is."""
     parts = decoded(content)
     is_parts = isinstance(parts, list) and all(isinstance(p, dict) and "type" in p for p in parts)
     return parts if is_parts and parts else content

@@ -1,4 +1,4 @@
-"""Where a text's steps begin."""
+"""Split reasoning text into steps."""
 
 import re
 from itertools import pairwise

@@ -13,13 +13,13 @@ from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns
 from misstep.store.files import replace_file
 
-# Not in the store: by its absence, `ingest` knows that a folder's files are someone else's.
+# Kept outside store/, because the existence of store/ tells `ingest` that a folder is ours.
 LEDGER = Path("served", "files.json")
 UNFINISHED_SUFFIXES = (".part", ".partial", ".filepart", ".crdownload", ".tmp", "~")
 
 
-class Stamp(BaseModel):
-    """A file as it stood. With any other stamp, it is looked at again."""
+class FileStamp(BaseModel):
+    """A file's metadata. If any of it changes, the file is read again."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -27,16 +27,16 @@ class Stamp(BaseModel):
     size: int
     modified: float
     mode: int  # a file may have been refused for its permissions
-    changed: float | None = None  # a copy can bring its size and `modified`, but not this
+    changed: float | None = None  # ctime, which a copy cannot preserve
 
 
 class Entry(BaseModel):
-    file: Stamp
+    file: FileStamp
     batch: str | None = None
     reason: str | None = None  # why it was rejected
-    options: str | None = None  # a digest of those it was rejected under; others may read it
-    columns: Columns = Columns()  # those that were named when it was read
-    # The ids of the categories that its batch brought, until that batch has been announced.
+    options: str | None = None  # a digest of the options that it was rejected under
+    columns: Columns = Columns()  # the column options that it was read with
+    # The ids of the batch's new categories. None once its events have been published.
     news: list[str] | None = None
 
     def read_with(self, columns: Columns) -> bool:
@@ -57,7 +57,7 @@ def write_ledger(folder: Path, entries: Sequence[Entry]) -> None:
     replace_file(folder / LEDGER, _ENTRIES.dump_json(list(entries), indent=2))
 
 
-def files_in(inbox: Path) -> dict[Path, Stamp]:
+def files_in(inbox: Path) -> dict[Path, FileStamp]:
     """The files directly in it, oldest first."""
     try:
         paths = list(inbox.iterdir())
@@ -72,11 +72,11 @@ def files_in(inbox: Path) -> dict[Path, Stamp]:
     return dict(sorted(found, key=lambda item: (item[1].modified, item[1].name)))
 
 
-def stamp_of(path: Path) -> Stamp | None:
+def stamp_of(path: Path) -> FileStamp | None:
     """None for anything but a file that is still there."""
     with suppress(OSError):
         if S_ISREG((stat := path.stat()).st_mode):
-            return Stamp(
+            return FileStamp(
                 name=printable(path.name),
                 size=stat.st_size,
                 modified=stat.st_mtime,
@@ -86,8 +86,8 @@ def stamp_of(path: Path) -> Stamp | None:
     return None
 
 
-def has_settled(path: Path, stamp: Stamp, seconds: float) -> bool:
-    """A time far in the future is another machine's wrong clock, and no reason to wait."""
+def is_unchanged_for(path: Path, stamp: FileStamp, seconds: float) -> bool:
+    """An mtime far in the future counts as old: it comes from another machine's wrong clock."""
     return abs(time.time() - stamp.modified) >= seconds and stamp_of(path) == stamp
 
 

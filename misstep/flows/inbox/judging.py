@@ -1,10 +1,10 @@
-"""Judging one file of an inbox, with nobody there to decide whether to try again."""
+"""Judge one file of an inbox, and decide unattended whether to retry its failures."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from misstep.jobs.critique import Critiques, critique
-from misstep.judges.calls import UNPAID, answers_at_all
+from misstep.judges.calls import UNBILLED, is_reachable
 from misstep.judges.summary import NOT_ASKED
 from misstep.llm import LlmError, connect
 from misstep.runner import DIRECT, Runner
@@ -13,7 +13,7 @@ from misstep.schema.traces import digest
 from misstep.store.call_counts import add_calls, calls_today
 
 DAILY_CALLS = 1000
-TRIES = 3  # runs in which a trace fails before the fault may be put down to it
+TRIES = 3  # failed runs after which a trace is given up, if its judge is otherwise working
 
 
 class NothingJudgedError(MisstepError):
@@ -23,9 +23,9 @@ class NothingJudgedError(MisstepError):
 def critique_batch(
     path: Path, name: str, judges: list[str], folder: Path, max_calls: int, runner: Runner = DIRECT
 ) -> Critiques:
-    """Critiques that are ready to ingest. All files of `folder` share `max_calls` a day.
+    """Judge a file, within the `max_calls` a day that all files of `folder` share.
 
-    It raises `LlmError` while a retry could fill a gap, and the retry pays only for the gaps.
+    Raises `LlmError` if a later run could get the missing answers. That run pays only for those.
     """
     left = max(max_calls - calls_today(folder), 0)
     # By name, so that a file that grows pays only for its new traces.
@@ -34,21 +34,21 @@ def critique_batch(
     left -= result.calls_made
 
     gaps = result.summary.gaps
-    if passing := [gap for gap in gaps if gap.kind in (*UNPAID, NOT_ASKED)]:
-        asked = {gap.judge for gap in passing}
+    if retriable := [gap for gap in gaps if gap.kind in (*UNBILLED, NOT_ASKED)]:
+        asked = {gap.judge for gap in retriable}
         if left < len(asked):
             raise LlmError(
-                f"{len(passing):,} call(s) wait for tomorrow (UTC), as the day's {max_calls:,} "
+                f"{len(retriable):,} call(s) wait for tomorrow (UTC), as the day's {max_calls:,} "
                 "are used up. --max-calls raises the cap."
             )
-        # A server may fail, or time out, on one trace for ever. Only an outage is worth the wait.
-        hopeless = all(gap.kind == "failed" and gap.tries >= TRIES for gap in passing)
-        if hopeless:
+        # One trace may always fail. A trial call tells that from an outage, which we wait out.
+        trace_at_fault = all(gap.kind == "failed" and gap.tries >= TRIES for gap in retriable)
+        if trace_at_fault:
             add_calls(folder, len(asked))
-            hopeless = all(answers_at_all(connect(judge)) for judge in asked)
-        if not hopeless:
-            cause = max(passing, key=lambda gap: gap.tries).error
-            raise LlmError(f"{len(passing):,} call(s) have no answer yet: {cause}")
+            trace_at_fault = all(is_reachable(connect(judge)) for judge in asked)
+        if not trace_at_fault:
+            cause = max(retriable, key=lambda gap: gap.tries).error
+            raise LlmError(f"{len(retriable):,} call(s) have no answer yet: {cause}")
     if not gaps:
         return result
     if result.summary.steps["missing"] == sum(result.summary.steps.values()):

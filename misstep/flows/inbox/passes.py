@@ -14,9 +14,9 @@ from misstep.curation.ingestion import ingest_corpus
 from misstep.flows.inbox.files import (
     LEDGER,
     Entry,
-    Stamp,
+    FileStamp,
     files_in,
-    has_settled,
+    is_unchanged_for,
     printable,
     read_ledger,
     stamp_of,
@@ -37,7 +37,7 @@ JUDGED = LEDGER.with_name("judged")
 
 
 class InboxOptions(BaseModel):
-    """How the inbox's files are taken. All but the first three are `ingest`'s."""
+    """Options for an inbox. All but the first three are passed to `ingest`."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -55,19 +55,19 @@ class InboxOptions(BaseModel):
 
 
 @dataclass(frozen=True)
-class Unsettled:
-    """It is still being written."""
+class StillWriting:
+    """The file changed too recently, and waits for the next pass."""
 
 
 @dataclass(frozen=True)
 class Rejected:
-    """The fault is the file's, so it is not looked at again until it changes."""
+    """The file is invalid, and is skipped until it changes."""
 
     reason: str
 
 
 # Any other fault, such as a full disk or a judge that is down, leaves the file for the next pass.
-Outcome = Ingested | Unsettled | Rejected | Exception
+Outcome = Ingested | StillWriting | Rejected | Exception
 
 
 def check_inbox(inbox: Path, into: Path, options: InboxOptions) -> None:
@@ -86,7 +86,10 @@ def check_inbox(inbox: Path, into: Path, options: InboxOptions) -> None:
 def take_inbox(
     inbox: Path, into: Path, options: InboxOptions, runner: Runner = DIRECT
 ) -> Iterator[tuple[str, Outcome]]:
-    """Each new file's name and outcome. An added batch comes again until it has been taken."""
+    """Ingest each new file, and yield its name and outcome.
+
+    If the caller fails while handling an added batch, the next pass yields that batch again.
+    """
     check_inbox(inbox, into, options)
     with locked((into / LEDGER).with_suffix(".lock")):
         # `discover --overwrite` may have begun the folder afresh.
@@ -94,7 +97,7 @@ def take_inbox(
         held = {None, *(batch.id for batch in state.batches), *state.replaced} if state else {None}
         ledger = [entry for entry in read_ledger(into) if entry.batch in held]
         given, columns = digest(options.model_dump())[:16], options.columns or Columns()
-        # Other options may read a rejected file, and other columns any file, differently.
+        # Changed options retry rejected files, and changed columns re-read every file.
         seen = {e.file for e in ledger if e.options in (None, given) and e.read_with(columns)}
         stored = {entry.file for entry in ledger if entry.batch}
         for path, stamp in files_in(inbox).items():
@@ -104,13 +107,13 @@ def take_inbox(
                 continue
             outcome: Outcome
             try:
-                outcome = _take(path, stamp, into, options, runner)
+                outcome = _ingest_file(path, stamp, into, options, runner)
             except Exception as error:  # it must not hold up the other files
                 outcome = error
             entry = Entry(file=stamp, columns=columns)
             if isinstance(outcome, Ingested):
                 entry.batch = outcome.batch
-                if outcome.status == "added":  # the caller may fail as it announces the batch
+                if outcome.status == "added":  # recorded first, in case publishing fails
                     news = [category.id for category in (*outcome.new_categories, *outcome.pending)]
                     write_ledger(into, [*ledger, entry.model_copy(update={"news": news})])
             elif isinstance(outcome, Rejected):
@@ -132,9 +135,11 @@ def _unannounced(into: Path, ledger: list[Entry]) -> Iterator[tuple[str, Outcome
         write_ledger(into, ledger)
 
 
-def _take(path: Path, stamp: Stamp, into: Path, options: InboxOptions, runner: Runner) -> Outcome:
-    if not has_settled(path, stamp, options.settle_seconds):
-        return Unsettled()
+def _ingest_file(
+    path: Path, stamp: FileStamp, into: Path, options: InboxOptions, runner: Runner
+) -> Outcome:
+    if not is_unchanged_for(path, stamp, options.settle_seconds):
+        return StillWriting()
     check_free_for_batch(into)
     source, state = path, open_state(into)
     notes: tuple[str, ...] = ()
@@ -144,13 +149,13 @@ def _take(path: Path, stamp: Stamp, into: Path, options: InboxOptions, runner: R
                 path, stamp.name, options.judges, into / JUDGED, options.max_calls, runner
             )
         except BadTracesError as error:
-            return _rejected(path, error) if stamp_of(path) == stamp else Unsettled()
+            return _rejected(path, error) if stamp_of(path) == stamp else StillWriting()
         except NothingJudgedError as error:
             return Rejected(printable(str(error)))
         source, notes = judged.path, judged.notes
-    corpus = runner.run(check_file, source, state, options)
+    corpus = runner.run(read_batch, source, state, options)
     if stamp_of(path) != stamp:
-        return Unsettled()
+        return StillWriting()
     if isinstance(corpus, Rejected):
         return corpus
     ingested = ingest_corpus(
@@ -169,10 +174,10 @@ def _take(path: Path, stamp: Stamp, into: Path, options: InboxOptions, runner: R
     return replace(ingested, notes=(*notes, *ingested.notes))
 
 
-def check_file(
+def read_batch(
     path: Path, state: Taxonomy | Waiting | None, options: InboxOptions
 ) -> Corpus | Rejected:
-    """Only what goes wrong here is the file's fault."""
+    """Read the file. Errors here reject it, whereas errors in later stages are retried."""
     try:
         return read_corpus(
             path,
@@ -186,7 +191,7 @@ def check_file(
 
 
 def _rejected(path: Path, error: MisstepError) -> Rejected:
-    """A fault of the disk or the network is raised again. Only permissions are the file's own."""
+    """Reject the file, but re-raise disk and network errors other than a denied permission."""
     if isinstance(error.__cause__, OSError) and not isinstance(error.__cause__, PermissionError):
         raise error
     return Rejected(printable(str(error).removeprefix(f"{path}: ")))

@@ -1,4 +1,4 @@
-"""Lines that dress a table and are no rows of it: totals, units, rules and code fences."""
+"""Find the rows of a table that hold no data: totals, units, horizontal rules and code fences."""
 
 import polars as pl
 
@@ -9,8 +9,8 @@ COUNTED = r"(rows?|records?|items?|entries|errors?|mistakes?|steps?|annotations?
 AMOUNT = rf"({NUMBER}( {COUNTED})?|=\w+\(.*\)|-+)"
 TOTAL_LABEL = rf"^(?i:\W*{TOTAL}( (of )?{COUNTED})?\W*)$"
 TOTAL_WITH_AMOUNT = rf"^(?i:\W*{TOTAL}( (of )?{COUNTED})?\W+{AMOUNT}\W*)$"
-# A cell by which such a line is known, anywhere below the first row.
-SIGN = "|".join((TOTAL_LABEL, TOTAL_WITH_AMOUNT, FENCE))
+# Below the first row, only rows with a cell like this are checked.
+MARKER = "|".join((TOTAL_LABEL, TOTAL_WITH_AMOUNT, FENCE))
 UNIT = (
     r"(?i)^[(\[]?(units?:?|(free[ -])?text|str(ing)?|int(eger)?|float|bool(ean)?|num(ber|eric)|id"
     r"|name|category|date|count|%|m?s|sec(onds)?|min|tokens|chars|words|points|usd|eur|[$€#]"
@@ -20,10 +20,10 @@ BRACKETED = r"^(\([^()]{1,30}\)|\[[^\[\]]{1,30}\])$"
 RULE = r"^:?[-=]{3,}:?$"
 
 
-def furniture(table: pl.DataFrame) -> pl.Series:
-    """The positions of such lines. A row with any cell that reads as data is not among them."""
-    has_sign = (pl.col(c.name).str.contains(SIGN) for c in table if c.dtype == pl.String)
-    rows = table.select(pl.arg_where(pl.any_horizontal(pl.int_range(pl.len()) == 0, *has_sign)))
+def non_data_rows(table: pl.DataFrame) -> pl.Series:
+    """Their positions. A row with any cell that looks like data is never included."""
+    has_marker = (pl.col(c.name).str.contains(MARKER) for c in table if c.dtype == pl.String)
+    rows = table.select(pl.arg_where(pl.any_horizontal(pl.int_range(pl.len()) == 0, *has_marker)))
     return _confirmed(table, rows.to_series())
 
 
@@ -39,7 +39,7 @@ def _confirmed(table: pl.DataFrame, rows: pl.Series) -> pl.Series:
     is_total = first.str.contains(TOTAL_LABEL) & all_match(line.list.slice(1), f"(?i)^{AMOUNT}$")
     is_alone = (size == 1) & (
         first.str.contains(FENCE)
-        # "Total: 45" may well be a step, but not in the last row, with nothing beside it.
+        # "Total: 45" could be a step's text, so it counts only if alone in the last row.
         | first.str.contains(TOTAL_WITH_AMOUNT) & (pl.col("row") == len(table) - 1)
     )
     has_unit = line.list.eval(cell.str.contains(UNIT)).list.any()

@@ -1,4 +1,4 @@
-"""Where the explanations may be, for an input that has no column under a usual name."""
+"""Suggest where the explanations are, when no column has a usual name."""
 
 import re
 from collections import Counter
@@ -10,14 +10,14 @@ from misstep.schema.traces import Record
 
 SAMPLE_ROWS = 200
 MOST_SHOWN = 4
-# Parts of a name, the most telling first.
+# Substrings of a column's name that suggest explanations, strongest first.
 HINTS = (
     re.compile(r"(?i)explan|critiq|reason|rationale|justif|feedback|comment|why|diagnos"),
     re.compile(r"(?i)eval|judg|grad|review|assess|analy|error|mistake|issue|note|remark"),
 )
 
 
-def advice(records: Iterable[Record]) -> str:
+def explanation_advice(records: Iterable[Record]) -> str:
     hinted, prose = likely_paths(records)
     if hinted:
         return f"Name it with --explanation-column. Likely: {listed(hinted[:MOST_SHOWN], cut=200)}."
@@ -29,7 +29,7 @@ def advice(records: Iterable[Record]) -> str:
 
 
 def likely_paths(records: Iterable[Record]) -> tuple[list[str], list[str]]:
-    """The places that hold sentences: those with a telling name, likeliest first, and all."""
+    """The paths that hold sentences: those with a suggestive name (best first), and all."""
     texts: Counter[str] = Counter()
     sentences: Counter[str] = Counter()
     for record in records:
@@ -38,9 +38,9 @@ def likely_paths(records: Iterable[Record]) -> tuple[list[str], list[str]]:
                 texts[path] += bool(text)
                 sentences[path] += text.count(" ") >= 2
     prose = [path for path, count in texts.items() if sentences[path] > count / 4]
-    return sorted(filter(_hints, prose), key=_hints, reverse=True), prose
+    return sorted(filter(_name_rank, prose), key=_name_rank, reverse=True), prose
 
 
-def _hints(path: str) -> int:
+def _name_rank(path: str) -> int:
     key = path.rpartition(".")[2]
     return next((len(HINTS) - rank for rank, hint in enumerate(HINTS) if hint.search(key)), 0)
