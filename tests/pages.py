@@ -14,8 +14,8 @@ MARKUP = '</script><img src=x onerror=alert(1)><a href="x.html">%{x}</a> &amp; <
 def browser():
     from playwright.sync_api import sync_playwright
 
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
+    chromium = shutil.which("chromium")
+    assert chromium, "Chromium is not on the PATH. tests/run installs it."
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

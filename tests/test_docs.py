@@ -36,7 +36,7 @@ FOLDERS = {
     "export.md": ["out"],
     "report.md": ["DIR", "taxonomy"],
 }
-NOT_RUN = ("python3 -m venv ", ". .venv/bin/activate", "pytest", "llama-server ")
+NOT_RUN = ("python3 -m venv ", ". .venv/bin/activate", "tests/run", "llama-server ")
 
 
 def blocks(page, *languages):
