@@ -10,6 +10,7 @@ from benchmarks.quality.ablation import ablation
 from benchmarks.quality.caching import caching
 from benchmarks.quality.codebook import codebook
 from benchmarks.quality.evidence import evidence
+from benchmarks.quality.graders import graders
 from benchmarks.quality.groups import groups
 from benchmarks.quality.kinds import kinds
 from benchmarks.quality.stability import stability
@@ -28,7 +29,7 @@ def main(
     context.obj = context.with_resource(caching(cache))
 
 
-for command in (groups, stability, kinds, evidence, codebook, ablation):
+for command in (groups, stability, kinds, evidence, graders, codebook, ablation):
     app.command()(command)
 app.add_typer(names.app, name="names")
 app()

@@ -15,7 +15,7 @@ from misstep.evaluation.agreement import is_scored
 
 SENTENCES, WORDS = 8, 380
 TRIALS = 200
-PLAIN, BURIED, UNSTOCKED = "Plain", "Buried", "Buried, repeats not used"
+PLAIN = "Plain"
 
 
 def evidence(
@@ -26,34 +26,45 @@ def evidence(
 ) -> None:
     """Faults buried in praise and retelling, and rows that state two faults."""
     read = {n: given.read(corpora, n, rows) for n in given.chosen(only, given.DEVELOPMENT)}
-    pool = pl.read_ndjson(given.OWN / "padding.jsonl")["text"].to_list()
+    pool = _pool("padding")
 
     def averaged(name: str, lines: list[Line]) -> Line:
         return {"Corpus": name, **means(lines)}
 
-    lines = (averaged(n, [_buried(c, pool, s) for s in range(seeds)]) for n, c in read.items())
+    lines = (averaged(n, [_buried(c, s) for s in range(seeds)]) for n, c in read.items())
     mean = means(show(f"AMI among {SENTENCES} sentences of praise and retelling", lines, mean=True))
-    kept = {name: Share(mean[name] / mean[PLAIN]) for name in (BURIED, UNSTOCKED)}
+    kept = {name: Share(mean[name] / mean[PLAIN]) for name in list(mean)[2:]}
     show("The share of the mean AMI that is kept", [kept])
     lines = (averaged(n, [_labelled(c, pool, s) for s in range(seeds)]) for n, c in read.items())
     show("Labelled with the plain corpus's taxonomy", lines, mean=True)
 
 
-def _buried(corpus: pl.DataFrame, pool: list[str], seed: int) -> Line:
+def _pool(name: str) -> list[str]:
+    return pl.read_ndjson(given.OWN / f"{name}.jsonl")["text"].to_list()
+
+
+def _buried(corpus: pl.DataFrame, seed: int) -> Line:
+    def score(rows: pl.DataFrame) -> float:
+        return ami(group(rows, seed).labels["category"], rows)
+
+    buried = _bury(corpus, _pool("padding"))
+    line = {PLAIN: score(corpus), "Buried": score(buried)}
+    # So small a pool repeats word for word, which gives it away. A grader's praise does not.
+    with patch("misstep.embeddings.evidence.STOCK_ROWS", len(corpus) + 1):
+        return line | {
+            "Buried, repeats not used": score(buried),
+            # No setting is chosen on this padding.
+            "The same, in other voices": score(_bury(corpus, _pool("other_padding"))),
+        }
+
+
+def _bury(corpus: pl.DataFrame, pool: list[str]) -> pl.DataFrame:
     rng, texts = Random(0), []
     for text in corpus["explanation"]:
         sentences = rng.sample(pool, SENTENCES)
         sentences.insert(rng.randint(0, SENTENCES), _ended(text))
         texts.append(" ".join(sentences))
-    buried = corpus.with_columns(explanation=pl.Series(texts))
-
-    def score(rows: pl.DataFrame) -> float:
-        return ami(group(rows, seed).labels["category"], rows)
-
-    line = {PLAIN: score(corpus), BURIED: score(buried)}
-    # So small a pool repeats word for word, which gives it away. A grader's praise does not.
-    with patch("misstep.embeddings.evidence.STOCK_ROWS", len(corpus) + 1):
-        return line | {UNSTOCKED: score(buried)}
+    return corpus.with_columns(explanation=pl.Series(texts))
 
 
 def _labelled(corpus: pl.DataFrame, pool: list[str], seed: int) -> Line:
