@@ -2,7 +2,7 @@
 
 A grader's critique is mostly praise and retelling. A linear model on words and word pairs, trained
 by `python -m training.evidence`, gives each sentence a role. Where much of a text states no
-fault, the encoder chooses among its likeliest sentences.
+fault, only the run of sentences around its likeliest fault is kept.
 """
 
 from dataclasses import dataclass
@@ -12,23 +12,22 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.openings import find_opening, strip_opening
-from misstep.embeddings.terms import TermWeights, stems, with_pairs
+from misstep.embeddings.terms import MOST_CHARS, STEM_LETTERS, TermWeights, with_pairs
 from misstep.schema.arrays import Floats, Words, softmax
-from misstep.schema.rows import NO_MISTAKE
 
 MODEL = Path(__file__).with_name("evidence.parquet")
 ROLES = ("fault", "neutral", "praise", "verdict")
 BIAS = ""  # the term whose weights are the model's intercepts
 SENTENCE_END = r"""([.!?]["”’')*]*)\s+([^\s\p{Ll}])|([。！？])()"""
+SPELLINGS = {"n't": " not", "n’t": " not", "“": '"', "”": '"', "*": ""}
+TOKEN = r"""^\^|\p{L}+|[0"?]|:$"""
 SURE = 0.8  # of a sentence's role
-# A critique is padded if this many of its sentences, and this share, surely state no fault.
+# A text is padded if this many of its sentences, and this share, seem to state no fault.
 PADDING, PADDING_SHARE = 3, 0.4
-MOST_SENTENCES, MOST_PADDED = 8, 3  # that are kept
-# Of a padded critique, the encoder reads this many sentences, and adds to their log odds.
-CANDIDATES, ENCODER_WEIGHT = 6, 7
-NEAR_BEST, SURE_ODDS = 1.0, 4.5  # log odds at which a sentence is kept beside the best
+# The log odds of a fault above which a sentence extends the run, and is kept even outside it.
+RUN_ODDS, SURE_ODDS = 0.5, 2.0
+MOST_SENTENCES = 8  # that are kept
 STOCK_SHARE, STOCK_ROWS = 0.02, 10
 
 
@@ -49,60 +48,56 @@ def find_boilerplate(texts: pl.Series) -> Boilerplate:
     return Boilerplate(np.array(opening, np.str_), stock.to_numpy().astype(np.str_))
 
 
-def find_evidence(texts: pl.Series, boilerplate: Boilerplate, encoder: Encoder) -> pl.DataFrame:
+def find_evidence(texts: pl.Series, boilerplate: Boilerplate) -> pl.DataFrame:
     """For each text, its `evidence`, those `sentences` as a list, and its `praise`."""
-    fault, odds = pl.col("fault"), pl.col("odds")
-    rank, idle = fault.rank("ordinal", descending=True), fault < 1 - SURE
-    padded = (idle.sum() >= PADDING) & (idle.mean() >= PADDING_SHARE)
-    sentences = _with_roles(texts, boilerplate).with_columns(
-        padded=padded.over("row"),
-        candidate=(padded & (rank <= CANDIDATES) & (fault >= fault.max() / 5)).over("row"),
+    odds, stock = pl.col("odds"), pl.col("stock")
+    sentences = _with_roles(texts, boilerplate)
+    # In a plain statement of a fault even neutral sentences tell what kind it is, so all are kept.
+    # That holds too for what is left of a padded text once its stock sentences are gone.
+    own = ~stock | stock.all().over("row") | ~_padded(stock | (odds < 0))
+    kept = (
+        sentences.filter(own)
+        .filter(~_padded(odds < 0) | _best_run(odds - RUN_ODDS) | (odds > SURE_ODDS))
+        .filter(odds.rank("ordinal", descending=True).over("row") <= MOST_SENTENCES)
+        .group_by("row", maintain_order=True)
+        .agg(sentences="sentence")
     )
-    asked = sentences.select(pl.col("candidate") & (pl.sum("candidate").over("row") > 1))
-    opinions = _encoder_odds(sentences["sentence"], asked.to_series(), encoder)
-    sentences = sentences.with_columns(
-        odds=pl.when("candidate").then((fault / (1 - fault).clip(1e-6)).log() + opinions)
-    )
-    best = (odds >= pl.min_horizontal(odds.max() - NEAR_BEST, SURE_ODDS)) & (
-        odds.rank("ordinal", descending=True) <= MOST_PADDED
-    )
-    # Around a plain statement of a fault, even neutral sentences tell what kind it is.
-    kept = pl.when("padded").then(best).otherwise(rank <= MOST_SENTENCES)
-    return (
-        sentences.group_by("row", maintain_order=True)
-        .agg(sentences=pl.col("sentence").filter(kept), praise=_praise())
-        .select("sentences", "praise", evidence=pl.col("sentences").list.join(" "))
+    return kept.select(
+        "sentences", praise=_praise(sentences), evidence=pl.col("sentences").list.join(" ")
     )
 
 
 def count_praise(texts: pl.Series) -> pl.Series:
     """The sentences of praise in each text that states no fault, and 0 for the other texts."""
-    sentences = _with_roles(texts, find_boilerplate(texts))
-    return sentences.group_by("row", maintain_order=True).agg(praise=_praise())["praise"]
+    return _praise(_with_roles(texts, find_boilerplate(texts)))
 
 
-def _praise() -> pl.Expr:
-    return (pl.col("praise") >= SURE).sum() * (pl.max("unweighed") <= 1 - SURE)
+def _praise(sentences: pl.DataFrame) -> pl.Series:
+    count = (pl.col("praise") >= SURE).sum() * (pl.max("fault") <= 1 - SURE)
+    return sentences.group_by("row", maintain_order=True).agg(count)["praise"]
+
+
+def _padded(idle: pl.Expr) -> pl.Expr:
+    return ((idle.sum() >= PADDING) & (idle.mean() >= PADDING_SHARE)).over("row")
+
+
+def _best_run(gain: pl.Expr) -> pl.Expr:
+    """The adjoining sentences with the greatest total gain that include the text's best one."""
+    at, best, total = pl.int_range(pl.len()), gain.arg_max(), gain.cum_sum()
+    first = pl.when(at <= best).then(total - gain).arg_min()
+    last = pl.when(at >= best).then(total).arg_max()
+    return at.is_between(first, last).over("row")
 
 
 def _with_roles(texts: pl.Series, boilerplate: Boilerplate) -> pl.DataFrame:
     sentences = split_sentences(strip_opening(texts, boilerplate.opening.tolist()))
     chances = pl.DataFrame(role_chances(sentences["sentence"]), ROLES, orient="row")
-    fault, stock = pl.col("fault"), pl.col("sentence").is_in(boilerplate.sentences.tolist())
+    # A bare verdict gets even odds, so it neither starts a run nor breaks one.
+    fault = (pl.col("fault") + pl.col("verdict") / 2).clip(1e-6, 1 - 1e-6)
     return sentences.hstack(chances).with_columns(
-        unweighed=fault, fault=pl.when(stock).then(fault * (1 - SURE)).otherwise(fault)
+        odds=(fault / (1 - fault)).log(),
+        stock=pl.col("sentence").is_in(boilerplate.sentences.tolist()),
     )
-
-
-def _encoder_odds(sentences: pl.Series, asked: pl.Series, encoder: Encoder) -> pl.Series:
-    """How much nearer each asked sentence is to some kind of mistake than to praise."""
-    odds = np.zeros(len(sentences))
-    if asked.any() and (classes := encoder.classes):
-        embeddings = encoder.embed(sentences.filter(asked).to_list()).astype(np.float64)
-        mistakes = np.stack([vector for name, vector in classes.items() if name not in NO_MISTAKE])
-        nearer = (embeddings @ mistakes.T).max(axis=1) - embeddings @ classes["no_error"]
-        odds[asked.to_numpy()] = ENCODER_WEIGHT * nearer
-    return pl.Series(odds)
 
 
 def split_sentences(texts: pl.Series) -> pl.DataFrame:
@@ -120,9 +115,23 @@ def split_sentences(texts: pl.Series) -> pl.DataFrame:
 
 
 def role_chances(sentences: pl.Series) -> Floats:
-    """A column for each of ROLES. A sentence of unknown words gets the intercepts alone."""
+    """A column for each of ROLES."""
     terms, bias = _model()
-    return softmax(terms.project(with_pairs(stems(sentences)), len(sentences)) + bias)
+    return softmax(terms.project(role_terms(sentences), len(sentences)) + bias)
+
+
+def role_terms(sentences: pl.Series) -> pl.DataFrame:
+    """Each sentence's `row` and `term`s: stems, their pairs, and the long words whole.
+
+    Endings matter here, as "correctly" is praise and "corrected" is not. So do a sentence's first
+    word, its quotation marks, and the colon that ends a heading.
+    """
+    plain = ("^" + sentences.str.head(MOST_CHARS).str.to_lowercase()).str.replace_many(SPELLINGS)
+    tokens = plain.str.replace_all(r"\d[\d.,]*", "0").str.extract_all(TOKEN)
+    words = pl.DataFrame({"term": tokens}).with_row_index("row").explode("term")
+    term = pl.col("term")
+    stems = words.with_columns(term.str.head(STEM_LETTERS))
+    return pl.concat([with_pairs(stems), words.filter(term.str.len_chars() > STEM_LETTERS)])
 
 
 @cache

@@ -45,7 +45,7 @@ def embed_sample(
     mixed = bool(foreign.mean() >= FOREIGN_SHARE)
     encoder = choose_encoder(encoder_name or ("multilingual" if mixed else "english"))
     boilerplate = find_boilerplate(rows["explanation"])
-    rows = with_evidence(rows, boilerplate, encoder)
+    rows = with_evidence(rows, boilerplate)
     every = embed_texts(rows["evidence"], encoder, runner)
 
     usable = (no_mistake(rows, every, encoder) == "") & ~(foreign & encoder.english_only)
@@ -58,7 +58,7 @@ def embed_sample(
         rows = rows.with_columns(pl.col("family").fill_null(likelier))
     space = runner.run(fit_space, rows, embeddings, encoder, boilerplate, mixed)
     if READY in rows:
-        space = ready_space(space, all_rows, encoder)
+        space = ready_space(space, all_rows)
     return encoder, every, space, points_in(space, rows, embeddings, encoder)
 
 

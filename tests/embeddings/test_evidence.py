@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import misstep
-from misstep.embeddings.evidence import split_sentences
+from misstep.embeddings.evidence import find_boilerplate, find_evidence, split_sentences
 
 PRAISE = [
     "The response is well organised and easy to follow.",
@@ -27,6 +27,11 @@ def label(texts, taxonomy):
     return misstep.label(pl.DataFrame({"explanation": texts}), taxonomy).labels
 
 
+def evidence_of(*texts):
+    texts = pl.Series(texts)
+    return find_evidence(texts, find_boilerplate(texts.head(0)))["evidence"].to_list()
+
+
 @pytest.mark.parametrize("fault", [SUM, INVENTION])
 def test_a_fault_is_the_evidence_wherever_it_stands(example_result, fault):
     texts = [" ".join([*PRAISE[:at], fault, *PRAISE[at:] * 8]) for at in range(len(PRAISE) + 1)]
@@ -34,6 +39,52 @@ def test_a_fault_is_the_evidence_wherever_it_stands(example_result, fault):
     assert labels["evidence"].unique().to_list() == [fault]
     assert labels["category"].n_unique() == 1
     assert labels["category"][0] == {SUM: "arithmetic_slip"}.get(fault, "groundedness_violation")
+
+
+def test_a_fault_told_in_several_sentences_is_kept_whole():
+    fault = (
+        f"{SUM} It then forgets the delivery charge. The discount is also applied twice. "
+        "Finally it rounds down where it should have rounded up."
+    )
+    assert evidence_of(" ".join([*PRAISE[:4], fault, *PRAISE[4:]])) == [fault]
+
+
+def test_faults_far_apart_are_both_kept():
+    assert evidence_of(" ".join([SUM, *PRAISE, INVENTION])) == [f"{SUM} {INVENTION}"]
+
+
+def test_a_comparison_in_markdown_gives_the_difference_and_not_the_headings():
+    difference = "The submission says 40 metres, but the expert answer is 25 metres."
+    text = f"""I will compare the two answers step by step.
+    1. **The question**:
+       - A diver descends from a boat and stops at a reef.
+    2. **Expert answer**: The expert gives a depth of 25 metres.
+    3. **Comparison**:
+       {difference}
+    GRADE: I"""
+    assert evidence_of(text) == [difference]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The recipe serves four. The step doubles it for six guests.",
+        "Die Summe ist falsch. Es sind nur drei Kisten. Der Rest stimmt. Das Ergebnis fehlt.",
+        "算错了。应该是五。后面也不对。单位漏了。",
+    ],
+)
+def test_a_plain_explanation_is_kept_whole_in_any_language(text):
+    assert evidence_of(text)[0].replace(" ", "") == text.replace(" ", "")
+
+
+def test_a_note_that_looks_neutral_is_found_among_sentences_that_the_corpus_repeats():
+    notes = [
+        f"Shelf {number} holds the atlases. Row {number} is by the door." for number in range(12)
+    ]
+    texts = pl.Series(
+        [" ".join([*PRAISE[at % 8 :], n, *PRAISE[: at % 8]]) for at, n in enumerate(notes)]
+    )
+    assert find_evidence(texts, find_boilerplate(texts))["evidence"].to_list() == notes
 
 
 def test_praise_alone_is_no_mistake(example_result):

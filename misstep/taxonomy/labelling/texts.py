@@ -16,22 +16,18 @@ from misstep.taxonomy.points import Points, points_in
 SECOND_CONFIDENCE = 0.35
 
 
-def with_evidence(rows: pl.DataFrame, boilerplate: Boilerplate, encoder: Encoder) -> pl.DataFrame:
-    return rows.with_columns(find_evidence(rows["explanation"], boilerplate, encoder))
+def with_evidence(rows: pl.DataFrame, boilerplate: Boilerplate) -> pl.DataFrame:
+    return rows.with_columns(find_evidence(rows["explanation"], boilerplate))
 
 
 def points_of(rows: pl.DataFrame, classifier: Classifier) -> Points:
     """One or more distinct rows, in a taxonomy's feature space."""
-    return _embedded(
-        with_evidence(rows, classifier.space.boilerplate, classifier.encoder), classifier
-    )
+    return _embedded(with_evidence(rows, classifier.space.boilerplate), classifier)
 
 
 def label_shard(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
     """LABELS for some distinct rows, and each `embedding` that they brought or that was needed."""
-    rows = with_evidence(rows, classifier.space.boilerplate, classifier.encoder).with_row_index(
-        "at"
-    )
+    rows = with_evidence(rows, classifier.space.boilerplate).with_row_index("at")
     foreign = pl.repeat(False, len(rows), eager=True)
     if classifier.encoder.english_only:
         foreign = not_english(rows["explanation"])
