@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from misstep import process
 from misstep.cli.assemble import assemble
 from misstep.cli.compare import compare
 from misstep.cli.critique import critique
@@ -72,6 +73,7 @@ def main() -> None:
     # Garbage collection during the heavy imports, and at exit, would take about a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    process.is_command = True
     print_utf8()
     try:
         app(prog_name="misstep")

@@ -117,7 +117,9 @@ def _add_to_taxonomy(
         taxonomy.pool = pool_without(folder, taxonomy, request.replaces)
     pool = runner.run(pooled, folder, taxonomy, rows, found, classifier)
     batch = keep_labels(folder, delivery, corpus.fields, labels)
-    batch.embeddings = keep_embeddings(folder, rows.with_columns(found["embedding"]))
+    # A new category takes its rows by these, and the student would not recognise them.
+    read = [rows.with_columns(found["embedding"]), pool.join(rows, "explanation", "semi")]
+    batch.embeddings = keep_embeddings(folder, pl.concat(read, how="diagonal_relaxed"))
     taxonomy.batches.insert(place, batch)
     if request.replaces:
         taxonomy = _record_replacement(folder, before, taxonomy, place, notes)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from threading import Lock
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,6 +13,7 @@ from misstep.schema.errors import MisstepError
 
 PREFIX = "object:"
 PROBES = ("The answer is wrong.", "It cites a source that does not exist.")
+_encoding = Lock()  # shards run in threads, and the user's object may not be safe in them
 
 
 class TextEncoder(Protocol):
@@ -26,7 +28,9 @@ class ObjectBackend:
     device: str = "its own device"
 
     def __call__(self, texts: Sequence[str]) -> Floats:
-        return as_vectors(self.encoder.encode(list(texts)), len(texts), "`encode` must return")
+        with _encoding:
+            vectors = self.encoder.encode(list(texts))
+        return as_vectors(vectors, len(texts), "`encode` must return")
 
 
 _given: dict[str, ObjectBackend] = {}

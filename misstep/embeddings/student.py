@@ -11,7 +11,9 @@ from misstep.schema.arrays import Floats, principal_axes
 DIMENSIONS = 48
 MOST_TERMS = 30_000
 RIDGE = 1.0
-STEPS = 30
+# Regression shrinks its predictions. Divided by this power of their length, they fit the clusters
+# as well on average as true embeddings do.
+RESCALING = 0.5
 
 
 @dataclass(frozen=True)
@@ -19,37 +21,48 @@ class Student:
     terms: TermWeights
     axes: Floats
     mean: Floats
-    least_confidence: float = np.inf  # a label with less is left to the encoder
+    taught: Floats  # the mean embedding of each cluster that it saw enough rows of
+    rescaling: float = RESCALING
+    # A row that is less familiar than this is left to the encoder.
+    least_familiarity: float = 0.0
+    # A row that is labelled less surely than this may be of a cluster that it was not taught.
+    least_confidence: float = np.inf
 
-    def predict(self, words: pl.DataFrame, rows: int) -> Floats:
-        """A text of unknown words gets the mean, which is near no category."""
-        scores = self.terms.project(with_pairs(words), rows).astype(np.float64)
-        predicted: Floats = (scores @ self.axes.T + self.mean).astype(np.float32)
-        return predicted
+    @property
+    def is_fitted(self) -> bool:
+        return bool(len(self.terms.vocabulary))
+
+    def predict(self, words: pl.DataFrame, rows: int) -> tuple[Floats, Floats]:
+        """Each row's embedding, and its distinct known terms as a share of all its terms.
+
+        A text of unknown words gets the mean, which is near no category.
+        """
+        counts = term_matrix(with_pairs(words), self.terms.vocabulary, rows)
+        scores = (counts @ self.terms.weights).astype(np.float64)
+        predicted = (scores @ self.axes.T + self.mean).astype(np.float32)
+        lengths = np.linalg.norm(predicted, axis=1, keepdims=True).clip(min=1e-6)
+        terms = np.maximum(2 * np.bincount(words["row"], minlength=rows) - 1, 1)  # with the pairs
+        return predicted / lengths**self.rescaling, np.diff(counts.indptr) / terms
 
 
 def no_student(width: int) -> Student:
     nothing = TermWeights(np.array([], np.str_), np.zeros((0, 0), np.float32))
-    return Student(nothing, np.zeros((width, 0), np.float32), np.zeros(width, np.float32))
+    axes = np.zeros((width, 0), np.float32)
+    return Student(nothing, axes, np.zeros(width, np.float32), axes.T)
 
 
 def fit_student(words: pl.DataFrame, embeddings: Floats) -> Student:
-    """Ridge regression. scikit-learn's solves for one axis at a time, ten times more slowly."""
-    from scipy.sparse.linalg import LinearOperator, cg
+    """Ridge regression on the embeddings' principal components."""
+    from sklearn.linear_model import Ridge
 
     terms = with_pairs(words)
     common = rows_per_term(terms).filter(pl.col("len") > 1).head(MOST_TERMS)
+    if common.is_empty():
+        return no_student(embeddings.shape[1])
     vocabulary = common["term"].to_numpy().astype(np.str_)
-    counts = term_matrix(terms, vocabulary, len(embeddings))
     mean = embeddings.mean(axis=0)
     axes = principal_axes(embeddings - mean, DIMENSIONS)
-    targets = (embeddings - mean) @ axes
-
-    def apply(flat: Floats) -> Floats:
-        dual = flat.reshape(targets.shape)
-        applied: Floats = counts @ (counts.T @ dual) + RIDGE * dual
-        return applied.ravel()
-
-    system = LinearOperator((targets.size, targets.size), apply, dtype=np.float32)
-    dual = cg(system, targets.ravel(), maxiter=STEPS)[0].reshape(targets.shape)
-    return Student(TermWeights(vocabulary, counts.T @ dual), axes, mean)
+    ridge = Ridge(RIDGE, fit_intercept=False, solver="lsqr")
+    ridge.fit(term_matrix(terms, vocabulary, len(embeddings)), (embeddings - mean) @ axes)
+    weights = np.ascontiguousarray(ridge.coef_.T, np.float32)
+    return Student(TermWeights(vocabulary, weights), axes, mean, embeddings[:0])

@@ -4,10 +4,10 @@ import logging
 import os
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ FULL_PRECISION = {"cpu"}  # half precision would be slower there
 
 
 class TorchBackend:
-    """One copy of the model on each device. `encode` sorts its texts by length."""
+    """One copy of the model on each device. Each call, such as a shard's, takes a free one."""
 
     def __init__(
         self, model: str, revision: str | None, change: Weights, window: int, devices: list[str]
@@ -38,26 +38,32 @@ class TorchBackend:
         self._place("float32" if kind in FULL_PRECISION else "float16")
 
     def __call__(self, texts: Sequence[str]) -> Floats:
+        precision = self._precision
+        vectors = self._on_free_device(texts)
+        if precision == "float32" or np.isfinite(vectors).all():
+            return vectors
         with self._lock:
-            vectors = self._spread(texts)
-            if self._precision == "float16" and not np.isfinite(vectors).all():
+            if self._precision == "float16":
                 log.warning("The encoder overflows in half precision. Using float32 instead.")
                 self._place("float32")
-                vectors = self._spread(texts)
-            return vectors
+        return self._on_free_device(texts)
 
     def _place(self, precision: str) -> None:
         """The model is read afresh, as weights that were rounded to float16 cannot be restored."""
         dtype = getattr(torch, precision)
         self.copies = [self._load_model().to(device, dtype) for device in self._devices]
-        self._precision = precision
+        free: SimpleQueue[Any] = SimpleQueue()
+        for copy in self.copies:
+            free.put(copy)
+        self._free, self._precision = free, precision
         self.device = f"{', '.join(self._devices)} ({precision})"
 
-    def _spread(self, texts: Sequence[str]) -> Floats:
-        share = -(-len(texts) // len(self.copies))
-        shares = [texts[start : start + share] for start in range(0, len(texts), share)]
-        with ThreadPoolExecutor(len(shares)) as pool:
-            return np.concatenate(list(pool.map(self._encode, self.copies, shares)))
+    def _on_free_device(self, texts: Sequence[str]) -> Floats:
+        copy = (free := self._free).get()
+        try:
+            return self._encode(copy, texts)
+        finally:
+            free.put(copy)
 
     def _encode(self, copy: Any, texts: Sequence[str]) -> Floats:
         while True:

@@ -29,11 +29,15 @@ from misstep.taxonomy.labelling.shards import label_distinct
 from misstep.taxonomy.labelling.texts import as_bytes, points_of
 from misstep.taxonomy.naming.llm_merging import judge_merges
 from misstep.taxonomy.naming.llm_naming import Namer, name_new
-from misstep.taxonomy.points import Points, points_afresh
+from misstep.taxonomy.points import KEY, Points, points_afresh
 from misstep.taxonomy.restating import carried, restated_points
-from misstep.taxonomy.sample import SAMPLE_ROWS, embed_sample
+from misstep.taxonomy.sample import embed_sample
 
 log = logging.getLogger(__name__)
+
+# Rare categories are looked for in this many rows, so no more than these are ever labelled twice.
+RARE_SEARCH_ROWS = 100_000
+UNSURE_ROWS = 500  # that the encoder reads for that, beside those that it has read already
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ def find_taxonomy(
 ) -> Discovery:
     """`rows` come from `distinct_rows`. A `restater` restates them, but names nothing."""
     namer = Namer(connect(settings.llm)) if settings.llm else None
-    encoder, embeddings, space, points = embed_sample(rows, settings.encoder, runner)
+    encoder, sample, space, points = embed_sample(rows, settings.encoder, runner)
     restated = None
     if settings.restate and (restater := restater or namer):
         restated = restated_points(points, settings.restate, encoder, space, restater)
@@ -86,18 +90,22 @@ def find_taxonomy(
         drafts += runner.run(name_clusters, found, points, groups, places, encoder, namer, given)
     centroids = joined([draft.centroids for draft in drafts])
     classifier = Classifier(encoder, space, centroids, owners_in(filed(drafts)))
-    classifier = runner.run(with_student, classifier, points)
-    known = as_bytes(embeddings).extend_constant(None, len(rows) - len(embeddings))
-    labels = label_distinct(rows.with_columns(embedding=known), classifier, runner)
+    classifier = runner.run(with_student, classifier, sample)
+    parts = [sample, rows[len(sample) : RARE_SEARCH_ROWS], rows[RARE_SEARCH_ROWS:]]
+    labels = [label_distinct(part, classifier, runner) for part in parts[:2]]
 
-    if len(rows) > SAMPLE_ROWS and may_grow and not settings.categories:
+    if len(rows) > len(sample) and may_grow and not settings.categories:
         log.info("Looking for rare categories")
-        rows, earlier = rows.with_columns(labels["embedding"]), [d.category for d in drafts]
-        pool = worst_fitting(rows, labels)
+        pool = rare_candidates(rows[:RARE_SEARCH_ROWS], pl.concat(labels), classifier)
+        earlier = [draft.category for draft in drafts]
         if rare := grow(pool, None, classifier, earlier, settings.seed, namer, runner):
             for draft in rare:
                 classifier = classifier.extended(draft.centroids, draft.owners)
-            drafts, labels = drafts + rare, label_distinct(rows, classifier, runner)
+            unseen = pool.join(sample, KEY, "anti", nulls_equal=True, maintain_order="left")
+            classifier = runner.run(with_student, classifier, sample, unseen)
+            parts[1] = parts[1].with_columns(labels[1]["embedding"])
+            drafts, labels = drafts + rare, []
+    labels += [label_distinct(part, classifier, runner) for part in parts[len(labels) :]]
 
     made = Provenance(
         settings=settings,
@@ -115,7 +123,20 @@ def find_taxonomy(
     taxonomy = Taxonomy(
         taxonomy_id=sha256(content).hexdigest()[:16], made=made, families=filed(drafts)
     )
-    return Discovery(taxonomy, drafts, classifier, labels)
+    return Discovery(taxonomy, drafts, classifier, pl.concat(labels))
+
+
+def rare_candidates(
+    rows: pl.DataFrame, labels: pl.DataFrame, classifier: Classifier
+) -> pl.DataFrame:
+    """The rows that fit worst, with their `embedding`. Few of them are new to the encoder."""
+    unread = pl.col("embedding").is_null()
+    unsure = pl.col("confidence").rank("ordinal").over(unread) <= UNSURE_ROWS
+    fits = labels.select("evidence", fit=pl.when(~unread | unsure).then("fit"))
+    pool = worst_fitting(rows.with_columns(labels["embedding"]), fits)
+    if pool.is_empty():
+        return pool
+    return pool.with_columns(embedding=as_bytes(points_of(pool, classifier).embeddings))
 
 
 def grow(

@@ -15,11 +15,11 @@ from misstep.schema.errors import MisstepError, TooFewRowsError
 from misstep.schema.rows import Corpus
 from misstep.taxonomy.labelling.classifier import no_mistake
 from misstep.taxonomy.labelling.shards import embed_texts
-from misstep.taxonomy.labelling.texts import with_evidence
+from misstep.taxonomy.labelling.texts import as_bytes, with_evidence
 from misstep.taxonomy.naming.matching import nearest_families
 from misstep.taxonomy.points import Points, distinct_rows, points_in
 
-SAMPLE_ROWS = 5_000
+SAMPLE_ROWS = 2_500
 LEAST_ROWS, LEAST_DISTINCT = 15, 5
 FOREIGN_SHARE = 0.05
 PRAISE_SHARE = 0.1
@@ -37,8 +37,8 @@ def check_scores_unneeded(corpus: Corpus) -> None:
 
 def embed_sample(
     rows: pl.DataFrame, encoder_name: str | None, runner: Runner
-) -> tuple[Encoder, Floats, FeatureSpace, Points]:
-    """The encoder, its embeddings of the first rows, the space, and those that state a mistake."""
+) -> tuple[Encoder, pl.DataFrame, FeatureSpace, Points]:
+    """The encoder, the first rows with evidence and `embedding`, the space, and the points."""
     _check_enough(rows, "")
     all_rows, rows = rows, rows.head(SAMPLE_ROWS)
     foreign = not_english(rows["explanation"]).to_numpy()
@@ -47,6 +47,7 @@ def embed_sample(
     boilerplate = find_boilerplate(rows["explanation"])
     rows = with_evidence(rows, boilerplate)
     every = embed_texts(rows["evidence"], encoder, runner)
+    sample = rows.with_columns(embedding=as_bytes(every))
 
     usable = (no_mistake(rows, every, encoder) == "") & ~(foreign & encoder.english_only)
     if _is_noise(every, usable, encoder):
@@ -59,7 +60,7 @@ def embed_sample(
     space = runner.run(fit_space, rows, embeddings, encoder, boilerplate, mixed)
     if READY in rows:
         space = ready_space(space, all_rows)
-    return encoder, every, space, points_in(space, rows, embeddings, encoder)
+    return encoder, sample, space, points_in(space, rows, embeddings, encoder)
 
 
 def _is_noise(embeddings: Floats, usable: Bools, encoder: Encoder) -> bool:

@@ -149,8 +149,7 @@ def test_a_rare_kind_that_the_sample_missed_is_found(grace, monkeypatch):
     rows = corpus.select("explanation", "dataset").with_columns(
         family=pl.lit(None, pl.String), step=pl.lit(None, pl.String), copies=1
     )
-    for module in (discovery, sample):
-        monkeypatch.setattr(module, "SAMPLE_ROWS", 280)
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", 280)
     found = discovery.find_taxonomy(rows, Settings(), DIRECT)
     assert (found.labels["category"].tail(40) == "rule_violation").sum() > 20
     assert (found.labels["category"].head(280) == "rule_violation").sum() < 10

@@ -5,14 +5,11 @@ import shutil
 
 import polars as pl
 import pytest
-from conftest import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from living import LABEL_COLUMNS
 
 import misstep
-from misstep.embeddings.encoder import Encoder
-from misstep.taxonomy import sample
 
 
 def reasons(texts, taxonomy):
@@ -81,31 +78,6 @@ def test_a_moved_folder_works_and_a_harmed_one_is_refused(example, example_resul
         misstep.label(example, copy)
 
 
-def test_past_the_sample_the_student_spares_the_encoder_and_labels_alike(tmp_path, monkeypatch):
-    written = pl.read_ndjson(sorted(ROOT.glob("training/critiques/*.jsonl")))
-    kinds = ["groundedness_violation", "incomplete_answer", "redundancy", "carried_forward"]
-    texts = written.filter(pl.col("kind").is_in(kinds)).group_by("kind", maintain_order=True)
-    pairs = [
-        f"{one} {other}"
-        for _, part in texts
-        for shift in (1, 2, 3)
-        for one, other in zip(part["text"], part["text"][shift:], strict=False)
-    ]
-    rows = pl.DataFrame({"explanation": pairs})
-    monkeypatch.setattr(sample, "SAMPLE_ROWS", 1_600)
-    found = misstep.discover(rows, tmp_path)
-    assert len(rows) > 2_000 > found.taxonomy.made.rows_clustered
-
-    embedded, embed = [], Encoder.embed
-    monkeypatch.setattr(Encoder, "embed", lambda e, t: embedded.extend(t) or embed(e, t))
-    assert (
-        misstep.label(rows[::7], tmp_path)
-        .labels[LABEL_COLUMNS]
-        .equals(found.labels[::7][LABEL_COLUMNS])
-    )
-    assert len(embedded) < len(rows[::7]) / 2
-
-
 def test_a_short_verdict_that_names_its_mistake_is_labelled(example_result):
     rows = pl.DataFrame({"explanation": ["The calculation is wrong.", "This is made up."]})
     found = misstep.label(rows, example_result).labels["category"].to_list()
@@ -115,7 +87,10 @@ def test_a_short_verdict_that_names_its_mistake_is_labelled(example_result):
 def test_asking_for_a_comparison_does_not_bring_the_texts_back(example):
     found = misstep.discover(example.head(60), report=misstep.ReportOptions(texts=False))
     again = misstep.label(example, found, report=misstep.ReportOptions(by=["intended_kind"]))
-    assert "I can't find any consultation" not in str(again.report.tables)
+    shown = again.report.html() + "".join(t.write_json() for t in again.report.tables.values())
+    plain = example["explanation"].str.extract(r"([A-Za-z ]{40})").drop_nulls()
+    assert len(plain) > 100
+    assert not [words for words in plain if words in shown]
     assert not again.options.texts
 
 

@@ -1,45 +1,38 @@
-"""UMAP compiles on first use. This shows its progress, and puts a second core to work on it.
+"""UMAP compiles on first use. This shows its progress, and spares the command most of the work.
 
-Numba keeps what it compiles on disk. So a second process compiles the parts that this one will
-come to last, and this one then finds them there.
+Importing UMAP and pynndescent compiles every function that declares its types. That takes a minute,
+and a layout from given neighbours calls few of them.
 """
 
 import logging
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-from joblib import cpu_count
+import numba
 from numba.core.event import Listener, install_listener
+from numba.extending import typeof_impl
+
+from misstep import process
 
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 10
 
 
-class _Compilation(Listener):
-    """Numba calls it only for a function that is not in the cache."""
+class _Progress(Listener):
+    """Numba calls it only for a function that is not in its cache on disk."""
 
     def __init__(self) -> None:
-        self.second_process: subprocess.Popen[bytes] | None = None
         self.functions = 0
         self.reported: float | None = None
 
     def on_start(self, event: Any) -> None:
-        if self.reported is not None:
-            return
-        log.info("UMAP is compiling. That takes a minute or two, on first use only")
-        self.reported = time.monotonic()
-        if cpu_count() > 1:
-            self.second_process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
+        if self.reported is None:
+            log.info("UMAP is compiling. That takes up to a minute or two, on first use only")
+            self.reported = time.monotonic()
 
     def on_end(self, event: Any) -> None:
         self.functions += 1
@@ -48,47 +41,50 @@ class _Compilation(Listener):
             self.reported = time.monotonic()
 
 
+class _Deferred:
+    """Stands for a function that is compiled, just as it was declared, when it is first used."""
+
+    def __init__(self, decorator: Callable[[Any], Any], function: Any) -> None:
+        self._decorator, self._function = decorator, function
+
+    @cached_property
+    def compiled(self) -> Any:
+        return self._decorator(self._function)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.compiled(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.compiled, name)
+
+
+# Compiled functions call each other, so numba must be able to see through the stand-in.
+typeof_impl.register(_Deferred)(lambda deferred, _: numba.typeof(deferred.compiled))
+
+
+@contextmanager
+def deferring_compilation() -> Iterator[None]:
+    """Functions that are declared meanwhile with `numba.njit(types)` compile on first use."""
+    njit = numba.njit
+
+    def deferring_njit(*args: Any, **options: Any) -> Any:
+        decorator = njit(*args, **options)
+        if not args or not isinstance(args[0], str | list | numba.core.typing.Signature):
+            return decorator  # with no types, it waits for a call anyway
+        return lambda function: _Deferred(decorator, function)
+
+    numba.njit = deferring_njit
+    try:
+        yield
+    finally:
+        numba.njit = njit
+
+
 @contextmanager
 def watching_compilation() -> Iterator[None]:
-    compilation = _Compilation()
-    try:
-        with install_listener("numba:compile", compilation):
-            yield
-    finally:
-        if compilation.second_process:
-            compilation.second_process.kill()  # numba writes its cache atomically
-            compilation.second_process.wait()
-
-
-def compile_last_parts() -> Any:
-    """The end of UMAP's import, then the end of its fit: laying out a graph, here a random one."""
-    import pynndescent  # noqa: F401
-    from scipy.sparse import random_array
-    from umap.umap_ import simplicial_set_embedding
-
-    rng = np.random.RandomState(0)
-    edges = random_array((2_000, 2_000), density=0.004, dtype=np.float32, rng=0)
-    places, _ = simplicial_set_embedding(
-        data=rng.normal(size=(2_000, 8)).astype(np.float32),
-        graph=(edges + edges.T).tocsr(),
-        n_components=2,
-        initial_alpha=1.0,
-        a=1.9,
-        b=0.8,
-        gamma=1.0,
-        negative_sample_rate=5,
-        n_epochs=None,
-        init="pca",
-        random_state=rng,
-        metric="euclidean",
-        metric_kwds={},
-        densmap=False,
-        densmap_kwds={},
-        output_dens=False,
-        compatibility_layout=False,
-    )
-    return places
-
-
-if __name__ == "__main__":
-    compile_last_parts()
+    """Import and call UMAP inside this. A user's own program gets the library as it is."""
+    with install_listener("numba:compile", _Progress()):
+        if process.is_command:
+            with deferring_compilation():
+                import umap  # noqa: F401
+        yield

@@ -1,35 +1,48 @@
-"""A student that stands in for the encoder, on the rows where it is sure."""
+"""Fitting the student that labels in the encoder's place, and setting its thresholds."""
 
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from misstep.embeddings.student import Student, fit_student
 from misstep.embeddings.terms import stems
+from misstep.schema.arrays import Floats
 from misstep.taxonomy.labelling.classifier import Classifier, classify
-from misstep.taxonomy.labelling.texts import student_labels
-from misstep.taxonomy.points import Points
+from misstep.taxonomy.labelling.texts import points_of, student_labels
 
 LEAST_ROWS = 1_500
 HELD_OUT = 0.15
-MOST_DISAGREEMENT = 0.04  # with the encoder's category, among the rows that the student labels
+# Of rows like the sample's, this share goes to the encoder; the second, once a category is added.
+UNFAMILIAR_SHARE, UNSURE_SHARE = 0.01, 0.25
+LEAST_TAUGHT = 10  # rows of a category
 
 
-def with_student(classifier: Classifier, points: Points) -> Classifier:
-    """Fit a student on most of the points, and set its threshold on the rest."""
-    if len(points) < LEAST_ROWS:
+def with_student(classifier: Classifier, sample: pl.DataFrame, *more: pl.DataFrame) -> Classifier:
+    """Fit a student on most of a random sample and any `more` rows. The rest set its thresholds.
+
+    Give rows that state no mistake too, or it would learn to hear one in everything.
+    """
+    if len(sample) < LEAST_ROWS:
         return classifier
-    is_held = np.arange(len(points)) < HELD_OUT * len(points)
-    held, seen = points.take(is_held), points.take(~is_held)
-    student = fit_student(stems(seen.rows["evidence"]), seen.embeddings)
+    held = int(HELD_OUT * len(sample))
+    points = points_of(pl.concat([sample, *more], how="diagonal"), classifier)
+    student = fit_student(stems(points.rows["evidence"][held:]), points.embeddings[held:])
+    categories = classify(points, classifier)["category"]
+    quick = student_labels(points.rows[:held], _using(classifier, student))
+    student = replace(
+        student,
+        taught=_taught_clusters(categories[held:], classifier),
+        least_familiarity=quick["familiarity"].quantile(UNFAMILIAR_SHARE) or 0.0,
+        least_confidence=quick["confidence"].quantile(UNSURE_SHARE) or 0.0,
+    )
+    return _using(classifier, student)
 
-    quick = student_labels(held.rows, _using(classifier, student))
-    wrong = quick["category"].ne_missing(classify(held, classifier)["category"]).to_numpy()
-    confidence = quick["confidence"].fill_null(0).to_numpy()
-    order = np.argsort(-confidence, kind="stable")
-    safe = np.cumsum(wrong[order]) <= MOST_DISAGREEMENT * np.arange(1, len(order) + 1)
-    least = confidence[order][safe & (confidence[order] > 0)].min(initial=np.inf)
-    return _using(classifier, replace(student, least_confidence=float(least)))
+
+def _taught_clusters(categories: pl.Series, classifier: Classifier) -> Floats:
+    sizes, centroids = dict(categories.value_counts().rows()), classifier.centroids
+    rows = np.array([sizes.get(classifier.owners[id_].category, 0) for id_ in centroids.ids])
+    return np.asarray(centroids.embeddings[rows >= LEAST_TAUGHT])
 
 
 def _using(classifier: Classifier, student: Student) -> Classifier:

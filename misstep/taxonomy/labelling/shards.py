@@ -18,8 +18,8 @@ from misstep.taxonomy.points import KEY, spread
 
 log = logging.getLogger(__name__)
 
-EMBED_SHARD = 2_500
-LABEL_SHARD = 10_000
+EMBED_SHARD = 1_250
+LABEL_SHARD = 5_000
 
 
 def embed_shard(texts: pl.Series, encoder: Encoder) -> Floats:
@@ -36,7 +36,8 @@ def embed_texts(texts: pl.Series, encoder: Encoder, runner: Runner) -> Floats:
 
 def label_distinct(rows: pl.DataFrame, classifier: Classifier, runner: Runner) -> pl.DataFrame:
     """LABELS and `embedding` for distinct rows. One that they bring is not computed again."""
-    log.info("Labelling %s distinct explanations", f"{len(rows):,}")
+    if len(rows):
+        log.info("Labelling %s distinct explanations", f"{len(rows):,}")
     shards = list(rows.select(*KEY, embedding=known_embeddings(rows)).iter_slices(LABEL_SHARD))
     nothing = pl.DataFrame(schema={**LABELS, "embedding": pl.Binary})
     labels = pl.concat([nothing, *runner.map(label_shard, shards, classifier)])

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
-from misstep.embeddings.evidence import Boilerplate, find_evidence
+from misstep.embeddings.evidence import ROLES, SURE, Boilerplate, find_evidence, role_chances
 from misstep.embeddings.language import not_english
-from misstep.embeddings.terms import stems
+from misstep.embeddings.terms import WORD, stems
 from misstep.schema.arrays import Floats
 from misstep.schema.rows import LABELS
 from misstep.taxonomy.labelling.classifier import Classifier, classify
@@ -14,6 +14,11 @@ from misstep.taxonomy.points import Points, points_in
 
 # A sentence gives its row a second category only if it is labelled this surely.
 SECOND_CONFIDENCE = 0.35
+# So few words tell the student little, and cost the encoder little.
+FEW_WORDS = 5
+VERDICT_WORDS, VERDICT_CHANCE = 20, 0.4  # of a row that may only say right or wrong
+# A cluster this near to one that the student was taught, such as half of it, counts as taught.
+TAUGHT_COSINE = 0.9
 
 
 def with_evidence(rows: pl.DataFrame, boilerplate: Boilerplate) -> pl.DataFrame:
@@ -39,18 +44,22 @@ def label_shard(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
 
 
 def student_labels(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
-    """LABELS without the encoder, for rows with their evidence."""
+    """LABELS without the encoder, for rows with their evidence, and each row's `familiarity`.
+
+    That is low for a row of strange words, and for one that is near no category.
+    """
     space = classifier.space
-    predicted = space.student.predict(stems(rows["evidence"]), len(rows))
-    return classify(points_in(space, rows, predicted, classifier.encoder), classifier)
+    predicted, known = space.student.predict(stems(rows["evidence"]), len(rows))
+    labels = classify(points_in(space, rows, predicted, classifier.encoder), classifier)
+    return labels.with_columns(familiarity=labels["confidence"] * pl.Series(known))
 
 
 def recalled_embeddings(rows: pl.DataFrame, classifier: Classifier) -> Floats:
     """For stored rows. One that brings no `embedding` was labelled by the student, if any."""
     student = classifier.space.student
-    if not np.isfinite(student.least_confidence):
+    if not student.is_fitted:
         return _embeddings(rows, classifier.encoder)
-    embeddings = student.predict(stems(rows["evidence"]), len(rows))
+    embeddings, _ = student.predict(stems(rows["evidence"]), len(rows))
     if (known := known_embeddings(rows).is_not_null()).any():
         embeddings[known.to_numpy()] = _embeddings(rows.filter(known), classifier.encoder)
     return embeddings
@@ -67,19 +76,49 @@ def known_embeddings(rows: pl.DataFrame) -> pl.Series:
 
 
 def _label(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
-    """From the student where it is sure, else from the encoder. `at` says which row each is."""
-    schema = pl.Schema({**LABELS, "at": pl.UInt32(), "embedding": pl.Binary()})
-    parts, least = [pl.DataFrame(schema=schema)], classifier.space.student.least_confidence
-    if len(rows) and np.isfinite(least):
-        quick = student_labels(rows, classifier)
-        sure = quick["confidence"].fill_null(0) >= least
-        parts.append(quick.with_columns(rows["at"], embedding=known_embeddings(rows)).filter(sure))
-        rows = rows.filter(~sure)
-    if len(rows):
-        points = _embedded(rows, classifier)
-        embeddings = as_bytes(points.embeddings)
-        parts.append(classify(points, classifier).with_columns(rows["at"], embedding=embeddings))
-    return pl.concat(parts)
+    """LABELS and `embedding`, from the student where it will do. `at` says which row each is."""
+    student = classifier.space.student
+    if rows.is_empty() or not student.is_fitted:
+        return _encoder_labels(rows, classifier)
+    quick = student_labels(rows, classifier).with_columns(
+        rows["at"], embedding=known_embeddings(rows)
+    )
+    unfamiliar = quick.drop_in_place("familiarity").fill_null(0) < student.least_familiarity
+    doubtful = unfamiliar | quick["category"].is_null() | _may_state_no_mistake(rows)
+    doubtful &= rows["praise"] <= 1  # more praise than that decides the label by itself
+    # The student cannot recognise a category that was added after it was fitted.
+    untaught = _untaught_clusters(classifier)
+    unsure = quick["confidence"].fill_null(0) < (student.least_confidence if untaught else 0)
+    doubtful |= unsure & quick["cluster"].is_in(untaught).fill_null(False)
+    asked = doubtful | unsure
+    exact = _encoder_labels(rows.filter(asked), classifier)
+    exact = exact.filter(doubtful.filter(asked) | exact["cluster"].is_in(untaught))
+    return pl.concat([quick.join(exact, "at", "anti"), exact])
+
+
+def _may_state_no_mistake(rows: pl.DataFrame) -> pl.Series:
+    """The student may have seen no praise and no bare verdict, so the encoder judges those."""
+    words = rows["evidence"].str.count_matches(WORD)
+    chances = role_chances(rows["evidence"].set(words > VERDICT_WORDS, ""))
+    praise, verdict = (chances[:, ROLES.index(role)] for role in ("praise", "verdict"))
+    is_verdict = pl.Series((verdict >= VERDICT_CHANCE) | (praise >= SURE))
+    return (rows["praise"] > 0) | (words <= FEW_WORDS) | is_verdict & (words <= VERDICT_WORDS)
+
+
+def _untaught_clusters(classifier: Classifier) -> list[str]:
+    centroids = classifier.centroids
+    cosines = centroids.embeddings @ classifier.space.student.taught.T
+    ids: list[str] = centroids.ids[cosines.max(axis=1, initial=0) < TAUGHT_COSINE].tolist()
+    return ids
+
+
+def _encoder_labels(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
+    if rows.is_empty():
+        return pl.DataFrame(schema={**LABELS, "at": pl.UInt32, "embedding": pl.Binary})
+    points = _embedded(rows, classifier)
+    return classify(points, classifier).with_columns(
+        rows["at"], embedding=as_bytes(points.embeddings)
+    )
 
 
 def _second_categories(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
@@ -90,11 +129,11 @@ def _second_categories(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFra
         .explode("evidence")
         .with_row_index("at")
     )
-    if len(sentences) and np.isfinite(classifier.space.student.least_confidence):
+    if len(sentences) and classifier.space.student.is_fitted:
         # The encoder would take as long over the sentences as over all the rows.
         labels = student_labels(sentences, classifier).with_columns(sentences["at"])
     else:
-        labels = _label(sentences, classifier)
+        labels = _encoder_labels(sentences, classifier)
     return (
         labels.join(sentences["at", "row", "first"], "at")
         .filter(pl.col("category") != pl.col("first"), pl.col("confidence") >= SECOND_CONFIDENCE)
