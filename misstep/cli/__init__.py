@@ -1,1 +1,1 @@
-"""The command line, with one module for each command."""
+"""The command line. Each command turns options into a job's arguments, and prints its result."""

@@ -14,13 +14,6 @@ from misstep.cli.running import run_job
 if TYPE_CHECKING:
     from misstep.jobs.critique import Critiques
 
-DryRun = Annotated[bool, Option("--dry-run", help="Count the calls and tokens, and send nothing.")]
-MaxCalls = Annotated[int | None, Option(help="Stop after this many calls.")]
-Concurrency = Annotated[int, Option(help="Calls under way at one time.")]
-CallsPerMinute = Annotated[float | None, Option(help="For all LLMs together.")]
-ReplyTokens = Annotated[int | None, Option(help="The most tokens in one reply.")]
-TraceColumn = Annotated[str | None, Option(help="The column with the reasoning.")]
-
 
 def critique(
     traces: Annotated[
@@ -38,15 +31,15 @@ def critique(
     first_error: Annotated[
         bool, Option("--first-error", help="Ask only for the first faulty step.")
     ] = False,
-    dry_run: DryRun = False,
-    max_calls: MaxCalls = None,
-    concurrency: Concurrency = 4,
-    calls_per_minute: CallsPerMinute = None,
+    dry_run: options.DryRun = False,
+    max_calls: options.MaxCalls = None,
+    concurrency: options.Concurrency = 4,
+    calls_per_minute: options.CallsPerMinute = None,
     context_tokens: Annotated[
         int | None, Option(help="Judge longer runs in parts, and report longer traces.")
     ] = None,
-    reply_tokens: ReplyTokens = None,
-    trace_column: TraceColumn = None,
+    reply_tokens: options.ReplyTokens = None,
+    trace_column: options.TraceColumn = None,
     encoding: options.Encoding = None,
 ) -> None:
     """Have LLMs judge and explain each step of raw traces."""

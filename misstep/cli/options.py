@@ -36,6 +36,12 @@ Encoder = Annotated[str | None, Option(help="english, multilingual, a hub model 
 Dask = Annotated[
     str | None, Option(metavar="ADDRESS", help="Embed and label on this Dask scheduler's workers.")
 ]
+DryRun = Annotated[bool, Option("--dry-run", help="Count the calls and tokens, and send nothing.")]
+MaxCalls = Annotated[int | None, Option(help="Stop after this many calls.")]
+Concurrency = Annotated[int, Option(help="Calls under way at one time.")]
+CallsPerMinute = Annotated[float | None, Option(help="For all LLMs together.")]
+ReplyTokens = Annotated[int | None, Option(help="The most tokens in one reply.")]
+TraceColumn = Annotated[str | None, Option(help="The column with the reasoning.")]
 
 
 def with_options(name: str, group: Callable[..., Any]) -> Callable[[Command], Command]:

@@ -9,7 +9,6 @@ from typer import Option
 
 import misstep
 from misstep.cli import options
-from misstep.cli.critique import CallsPerMinute, Concurrency, DryRun, MaxCalls, ReplyTokens
 from misstep.cli.printing import show_notes
 
 if TYPE_CHECKING:
@@ -35,11 +34,11 @@ def probe(
         str | None, Option(metavar="SPEC", help="The weaker model, for simulatability.")
     ] = None,
     seed: int = 0,
-    dry_run: DryRun = False,
-    max_calls: MaxCalls = None,
-    concurrency: Concurrency = 4,
-    calls_per_minute: CallsPerMinute = None,
-    reply_tokens: ReplyTokens = None,
+    dry_run: options.DryRun = False,
+    max_calls: options.MaxCalls = None,
+    concurrency: options.Concurrency = 4,
+    calls_per_minute: options.CallsPerMinute = None,
+    reply_tokens: options.ReplyTokens = None,
     encoding: options.Encoding = None,
 ) -> None:
     """Label a model's chains on tasks whose faithful steps are known, and test metrics on them."""

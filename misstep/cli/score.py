@@ -8,7 +8,6 @@ from typer import Argument, Option
 
 import misstep
 from misstep.cli import options
-from misstep.cli.critique import TraceColumn
 from misstep.cli.printing import show_notes
 
 
@@ -21,7 +20,7 @@ def score(
     ] = r"\n",
     device: Annotated[str, Option(help="Such as cuda.")] = "cpu",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace scores.jsonl.")] = False,
-    trace_column: TraceColumn = None,
+    trace_column: options.TraceColumn = None,
     encoding: options.Encoding = None,
 ) -> None:
     """Have a reward model score each step of raw traces."""

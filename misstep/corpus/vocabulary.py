@@ -109,7 +109,7 @@ PLACEHOLDER = (
 
 
 def verdict_words(true_is_faithful: bool | None, *, as_grace: bool = True) -> dict[str, bool]:
-    """Whether each word of a verdict column means faithful. GRACE counts `neutral` as that."""
+    """Map each verdict word to whether it means faithful. In GRACE, `neutral` does."""
     truths = {} if true_is_faithful is None else TRUTHS
     return (
         VERDICTS

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 
 from misstep.curation.llm_choice import NO_LLM
 from misstep.curation.settings import check_settings, settings_conflict
-from misstep.flows.cluster import on_dask
+from misstep.flows.dask_cluster import on_dask
 from misstep.flows.inbox.judging import DAILY_CALLS
 from misstep.flows.inbox.passes import SETTLE_SECONDS, InboxOptions, check_inbox
 from misstep.flows.ingest import inbox_flow

@@ -109,7 +109,7 @@ def compare(
             paths += [home] if home else []
     except TooFewRowsError:
         corpora = [read_corpus(source, **reading) for source in (before, after)]
-        # Without a verdict, only a taxonomy's labels tell a failure from a pass.
+        # Rows with no verdict need a taxonomy's labels to separate failures from passes.
         if any(c.fields.filter(NO_VERDICT).height for c in corpora):
             raise
         used, runs = None, [_unlabelled(corpus) for corpus in corpora]

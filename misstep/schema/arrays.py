@@ -36,7 +36,7 @@ def principal_axes(vectors: Floats, count: int) -> Floats:
 
 
 def softmax(scores: Floats, axis: int = -1) -> Floats:
-    """scipy's would add a third of a second to every `label`."""
+    """Written out because importing SciPy's would add a third of a second to every `label`."""
     odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
     chances: Floats = odds / odds.sum(axis=axis, keepdims=True)
     return chances

@@ -31,7 +31,7 @@ ADDED = (
 
 
 def labels_table(rows: Labelled) -> pl.DataFrame:
-    """The input's columns, then ours. One of theirs with a name of ours gets `input_` before it."""
+    """The input's columns, then ours. An input column whose name clashes is prefixed `input_`."""
     taken, renamed = {*rows.table.columns, *ADDED}, {}
     for name in (name for name in ADDED if name in rows.table.columns):
         free = name

@@ -16,7 +16,7 @@ CHAINS = "extras/chains.jsonl"
 
 
 def write_probe(folder: Path, labels: pl.DataFrame, chains: Iterable[Record]) -> Path | None:
-    """Returns where the last run's files were kept, if they hold a label that these lack."""
+    """Write the results. If that would lose a label, back up the old files and return where."""
     content, earlier = as_csv(labels), None
     with refusing_faults(folder):
         if (path := first_present(folder, [LABELS])) and not _contains_all(
