@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from misstep.jobs.probe import probe as probe
     from misstep.jobs.refit import refit as refit
     from misstep.jobs.report import report as report
+    from misstep.jobs.review import Review as Review
+    from misstep.jobs.review import review as review
     from misstep.jobs.score import Scored as Scored
     from misstep.jobs.score import score as score
     from misstep.llm.errors import LlmError as LlmError
@@ -64,6 +66,7 @@ _HOMES = {
     "Report": "reports.report",
     "ReportOptions": "schema.taxonomy",
     "Result": "curation.result",
+    "Review": "jobs.review",
     "Scored": "jobs.score",
     "SpotCheck": "curation.spot_check",
     "Taxonomy": "schema.taxonomy",
@@ -83,6 +86,7 @@ _HOMES = {
     "read_totals": "reports.totals",
     "refit": "jobs.refit",
     "report": "jobs.report",
+    "review": "jobs.review",
     "score": "jobs.score",
     "serve": "flows.serving",
 }

@@ -23,6 +23,7 @@ from misstep.cli.printing import print_utf8
 from misstep.cli.probe import probe
 from misstep.cli.refit import refit
 from misstep.cli.report import report
+from misstep.cli.review import review
 from misstep.cli.score import score
 from misstep.cli.serve import serve
 from misstep.cli.versions import diff, history
@@ -39,6 +40,7 @@ for command in (
     history,
     serve,
     report,
+    review,
     export,
     critique,
     score,

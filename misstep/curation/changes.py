@@ -2,8 +2,9 @@
 
 import datetime
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,10 +16,13 @@ from misstep.schema.taxonomy import Action, Change, Retired, Taxonomy
 from misstep.store.folder import check_current, every_label, load_rows, open_taxonomy, writing_to
 from misstep.store.history import keep_version, moves_between
 from misstep.store.latest import NEXT
-from misstep.store.outputs import publish
+from misstep.store.outputs import commit_without_outputs, publish
 from misstep.taxonomy.labelling.shards import counted
 
 log = logging.getLogger(__name__)
+
+Check = Callable[[Taxonomy], None]
+_deferring: ContextVar[Check | None] = ContextVar("deferring", default=None)
 
 
 @dataclass(frozen=True)
@@ -37,18 +41,50 @@ def changing(folder: Path) -> Iterator[Taxonomy]:
     with writing_to(folder):
         taxonomy = open_taxonomy(folder)
         check_current(folder, taxonomy)
-        recover(folder, taxonomy)
+        if check := _deferring.get():
+            check(taxonomy)
+        else:
+            recover(folder, taxonomy)
         yield taxonomy
 
 
+@contextmanager
+def deferring_outputs(check: Check) -> Iterator[None]:
+    """Within this, an edit is committed at once, and `write_deferred_outputs` does the slow part.
+
+    `check` is given the taxonomy once the lock is held, and may raise to refuse the edit.
+    """
+    token = _deferring.set(check)
+    try:
+        yield
+    finally:
+        _deferring.reset(token)
+
+
+def write_deferred_outputs(folder: Path) -> None:
+    """The report is drawn before the lock is taken, so that no edit has to wait for that."""
+    if not (folder / NEXT).exists():
+        return
+    rows = load_rows(folder, taxonomy := open_taxonomy(folder))
+    report = build_report(taxonomy, rows, taxonomy.made.settings.report)
+    report.html()  # which it keeps
+    with writing_to(folder):
+        if open_taxonomy(folder) == taxonomy:  # or else whoever changed it writes the outputs
+            check_current(folder, taxonomy)
+            publish(folder, taxonomy, rows, report)
+
+
 def recover(folder: Path, taxonomy: Taxonomy) -> None:
-    """A run that was killed while it committed may have left outputs ahead of taxonomy.json."""
+    """Outputs may disagree with taxonomy.json if a run deferred them, or was killed."""
     if (folder / NEXT).exists():
         save(folder, taxonomy)
 
 
 def save(folder: Path, taxonomy: Taxonomy) -> None:
     """Rebuild the outputs, and commit. This is the one step that always reads every batch."""
+    if _deferring.get():
+        commit_without_outputs(folder, taxonomy)
+        return
     log.info("Writing")
     rows = load_rows(folder, taxonomy)
     publish(folder, taxonomy, rows, build_report(taxonomy, rows, taxonomy.made.settings.report))

@@ -13,14 +13,19 @@ from misstep.store.folder import load_classifier
 from misstep.store.history import load_overwritten, load_version
 
 
+def latest_standing(taxonomy: Taxonomy) -> Change | None:
+    """The latest change that has not been taken back."""
+    gone = {change.undoes for change in taxonomy.history}
+    standing = (c for c in taxonomy.history[:0:-1] if c.action != "undo" and c.version not in gone)
+    return next(standing, None)
+
+
 def undone(folder: Path, current: Taxonomy) -> Taxonomy:
-    gone = {change.undoes for change in current.history}
-    standing = [c for c in current.history[1:] if c.action != "undo" and c.version not in gone]
-    if not standing and current.overwrote:
+    change = latest_standing(current)
+    if not change and current.overwrote:
         return _overwrite_undone(folder, current, load_overwritten(folder, current.overwrote))
-    if not standing:
+    if not change:
         raise MisstepError("There is no change to undo.")
-    change = standing[-1]
     earlier = load_version(folder, current, change.version - 1)
     kept = {name: getattr(current, name) for name in ("version", "replaced")}
     after = earlier.model_copy(update=kept, deep=True)

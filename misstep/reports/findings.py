@@ -1,6 +1,6 @@
 """The report's opening sentences."""
 
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
@@ -9,7 +9,7 @@ from misstep.reports.study import Study, is_carried_forward
 from misstep.reports.timeline import Arrival
 from misstep.reports.traces import step_name
 from misstep.reports.words import ANY_MISTAKE, FAMILY_MEANINGS, NOT_GIVEN, OTHER, counted, percent
-from misstep.schema.taxonomy import FAMILY_NAMES
+from misstep.schema.taxonomy import FAMILY_NAMES, Severity
 
 HEADLINES = 3
 MOST_DIFFERENCES = 2
@@ -25,6 +25,18 @@ def headlines(categories: pl.DataFrame) -> pl.DataFrame:
     return categories.filter(~pl.col("carried_forward"), pl.col("count") > 0).head(HEADLINES)
 
 
+def priorities(study: Study, categories: pl.DataFrame) -> list[dict[str, Any]]:
+    """The categories with a severity or a remedy: the most severe first, and then the largest."""
+    ranks = [None, *get_args(Severity)]
+    rated = [
+        row | {"severity": category.severity, "remedy": category.remedy}
+        for row in categories.to_dicts()
+        if row["count"]
+        and ((category := study.categories[row["category"]]).severity or category.remedy)
+    ]
+    return sorted(rated, key=lambda row: (-ranks.index(row["severity"]), -row["count"]))
+
+
 def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arrival]) -> list[str]:
     failures = _failure_rate(study)
     if "disputed" in tables:
@@ -35,7 +47,7 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
         return ["No row has a category. The table of rows without one says why.", *failures]
     categories, errors = tables["categories"], len(study.assigned)
     carried = float(categories.filter("carried_forward")["share"].sum())
-    found = []
+    found = _fix_first(study, categories)
     if len(top := headlines(categories)):
         lead = (
             f"The most common {'root cause' if carried else 'mistake'} is “{top['name'][0]}”: "
@@ -69,7 +81,26 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
             f"No category fits {counted(misfits, 'further explanation')}, "
             f"{percent(misfits / (errors + misfits))} of those that describe a mistake."
         )
-    return found + failures
+    return found + _spot_check(study) + failures
+
+
+def _fix_first(study: Study, categories: pl.DataFrame) -> list[str]:
+    return [
+        f"Fix “{row['name']}” first: it is the largest category of the highest severity given "
+        f"({row['severity']}), with {percent(row['share'])} of the errors."
+        for row in priorities(study, categories)[:1]
+        if row["severity"]
+    ]
+
+
+def _spot_check(study: Study) -> list[str]:
+    if not (found := study.taxonomy.precision):
+        return []
+    return [
+        f"By a spot check of {counted(found.checked, 'random row')}, {percent(found.estimate)} of "
+        f"the labels in version {found.version} were right (95% interval {percent(found.low)} to "
+        f"{percent(found.high)})."
+    ]
 
 
 def _new_categories(study: Study, batches: pl.DataFrame, arrival: Arrival) -> list[str]:

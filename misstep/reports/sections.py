@@ -11,7 +11,7 @@ from misstep.reports.cluster_map import cluster_maps, map_points
 from misstep.reports.contents import Contents
 from misstep.reports.drift import FITS_NOTHING
 from misstep.reports.figures import comparison_views, table_figures
-from misstep.reports.findings import headlines, trace_sentences
+from misstep.reports.findings import headlines, priorities, trace_sentences
 from misstep.reports.study import Study
 from misstep.reports.style import Figure, colour_of
 from misstep.reports.templates import render
@@ -65,6 +65,7 @@ def render_sections(
         findings=contents.findings,
         notes=contents.notes,
         headlines=_headlines(tables),
+        priorities=priorities(study, tables["categories"]) if "categories" in tables else [],
         views=views,
         trace_findings=trace_sentences(study, tables),
         arrivals=contents.arrivals,

@@ -12,7 +12,7 @@ from misstep.schema.taxonomy import StoredFile, Taxonomy, Waiting
 from misstep.store.files import STORE
 
 LATEST = Path(STORE, "latest.json")  # a copy of the state file, replaced just after it
-NEXT = Path(STORE, "next")  # staging for a commit; left behind only by an interrupted run
+NEXT = Path(STORE, "next")  # while it exists, the outputs may not match taxonomy.json
 LABELS_FILE = "labels.parquet"
 
 

@@ -63,11 +63,23 @@ def publish(folder: Path, taxonomy: Taxonomy, rows: Labelled, report: Report) ->
         commit(folder / NEXT, taxonomy)
         (folder / STATISTICS).mkdir(exist_ok=True)
         _drop_stale_tables(folder, report)
-        for name in (*tables, REPORT_FILE, LABELS_FILE, TAXONOMY):
+        for name in (*tables, REPORT_FILE, LABELS_FILE):
             (folder / NEXT / name).replace(folder / name)
-        _drop_working_files(folder, taxonomy)
-        (folder / NEXT / LATEST).replace(folder / LATEST)
+        _replace_state(folder, taxonomy)
         shutil.rmtree(folder / NEXT)
+
+
+def commit_without_outputs(folder: Path, taxonomy: Taxonomy) -> None:
+    """`NEXT` stays, which tells the next writer to rebuild them. The caller holds the lock."""
+    with refusing_faults(folder):
+        commit(folder / NEXT, taxonomy)
+        _replace_state(folder, taxonomy)
+
+
+def _replace_state(folder: Path, taxonomy: Taxonomy) -> None:
+    (folder / NEXT / TAXONOMY).replace(folder / TAXONOMY)
+    _drop_working_files(folder, taxonomy)
+    (folder / NEXT / LATEST).replace(folder / LATEST)
 
 
 def _drop_working_files(folder: Path, taxonomy: Taxonomy) -> None:
