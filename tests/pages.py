@@ -20,6 +20,14 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+def lasso(page, left, top, right, bottom):
+    page.mouse.move(left, top)
+    page.mouse.down()
+    for corner in ((right, top), (right, bottom), (left, bottom)):
+        page.mouse.move(*corner, steps=4)
+    page.mouse.up()
+
+
 def all_that_is_in(page):
     """The page's own text and its unpacked data, without Plotly's code."""
     packed = re.findall(r'type="text/plain">([^<]*)<', page)

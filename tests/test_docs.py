@@ -35,6 +35,7 @@ FOLDERS = {
     "evaluate.md": ["taxonomy"],
     "export.md": ["out"],
     "report.md": ["DIR", "taxonomy"],
+    "review.md": ["DIR"],
 }
 NOT_RUN = ("python3 -m venv ", ". .venv/bin/activate", "tests/run", "llama-server ")
 
@@ -99,6 +100,8 @@ def work_pool(prefect_client):
 def _stand_ins(monkeypatch):
     """For what never returns, opens a browser or trains a model."""
     monkeypatch.setattr("plotly.graph_objects.Figure.show", Mock())
+    monkeypatch.setattr("misstep.Review.open_browser", Mock())
+    monkeypatch.setattr("misstep.Review.wait", misstep.Review.close)
     with patch("misstep.flows.serving.serve", autospec=True):
         yield
 

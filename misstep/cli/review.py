@@ -15,5 +15,8 @@ def review(
     browser: Annotated[bool, Option(help="Open the page, as well as print its address.")] = True,
 ) -> None:
     """Open the report with editing on. Each change makes a version, and can be undone."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # to stop as cleanly as at Ctrl-C
-    misstep.review(folder, port=port, browser=browser)
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # it stops as at Ctrl-C
+    try:
+        misstep.review(folder, port=port, browser=browser)
+    finally:
+        signal.signal(signal.SIGTERM, usual)

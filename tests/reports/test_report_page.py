@@ -5,11 +5,12 @@ import re
 
 import polars as pl
 import pytest
-from pages import MARKUP
+from pages import MARKUP, lasso
 from playwright.sync_api import expect
 from report_inputs import labelled, report_of, rich_rows, taxonomy_of
 
 from misstep.reports import ReportOptions, build_report
+from misstep.schema.taxonomy import Precision
 
 ROWS = rich_rows()
 ERRORS = ROWS.fields.drop("family").hstack(ROWS.labels).filter(~pl.col("faithful"))
@@ -350,14 +351,6 @@ def menu(page, name):
     return page.get_by_role("combobox", name=name, exact=True)
 
 
-def lasso(page, left, top, right, bottom):
-    page.mouse.move(left, top)
-    page.mouse.down()
-    for corner in ((right, top), (right, bottom), (left, bottom)):
-        page.mouse.move(*corner, steps=4)
-    page.mouse.up()
-
-
 def test_a_menu_and_its_chart_agree_after_back(show, rich):
     page = show(rich)
     choice = page.locator('[data-chart="comparison-1"]')
@@ -489,6 +482,37 @@ def test_search_matches_are_marked_even_where_folded_away(show):
     page.fill("#search", "F(x) <b> case-9")
     expect(page.locator("#list .match:visible")).to_have_text(["case-9", "f(x)", "<b>"])
     expect(page.locator("#list .whole p")).to_have_text(text)
+
+
+def test_the_least_sure_rows_can_come_first_and_the_address_keeps_that(show):
+    rows = labelled([None, "a", "a", "b"], confidence=[None, 0.9, 0.2, 0.5], id=list("wxyz"))
+    page = show(report_of(rows))
+    menu(page, "Order").select_option(label="Least sure first")
+    page.reload()
+    expect(page.locator("#list .id")).to_have_text(list("yzxw"))
+
+
+def test_the_overview_says_what_to_fix_first_and_how_often_labels_are_right(show):
+    rows = labelled(list("aaaabbbccd"))
+    found = Precision(checked=20, right=17, estimate=0.85, low=0.64, high=0.948, version=1)
+    taxonomy = taxonomy_of(
+        rows,
+        a={"remedy": MARKUP, "precision": found},
+        b={"severity": "medium"},
+        c={"severity": "critical", "remedy": "Quote the source."},
+        d={"severity": "critical"},
+    )
+    taxonomy.precision = found
+    page = show(build_report(taxonomy, rows, ReportOptions()), width=375)
+    expect(page.locator("#priorities tbody th")).to_have_text(list("CDBA"))
+    expect(page.locator("#priorities td:last-child")).to_have_text(
+        ["Quote the source.", "", "", MARKUP]
+    )
+    expect(page.locator("#precision td")).to_have_text(["17 of 20", "85%", "64% to 95%"])
+    expect(page.locator("#overview .findings li")).to_contain_text(
+        ["Fix “C” first", "85% of the labels in version 1 were right (95% interval 64% to 95%)"]
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
 def test_the_csv_has_names_beside_ids(show):

@@ -27,7 +27,7 @@ function readAddress() {
     showChosen(menu);
   }
   if (!$("#rows")) return;
-  $("#order").value = query.get("order") === "doubt" ? "doubt" : "";
+  $("#order").value = Object.hasOwn(ORDERS, query.get("order")) ? query.get("order") : "";
   select(
     Object.fromEntries([...query].filter(([column]) => Object.hasOwn(titles(), column))),
     query.has("picked") ? placesOf(query.get("picked").split(".").map(Number)) : null,

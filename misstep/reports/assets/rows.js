@@ -7,6 +7,10 @@ const titles = () => ({
   second_category: "Second fault",
 });
 const LABELS = ["family", "category", "pattern", "unassigned_reason"]; // each may rule out another
+const ORDERS = {
+  shuffled: (place) => place, // the page holds its rows in the order in which they were sampled
+  doubt: (place) => rows.confidence[place] ?? 2, // rows with no category go last
+};
 
 let filters = {}; // column: value
 let lassoed = null; // the places of rows that were picked, as on the map
@@ -86,8 +90,8 @@ function findMatches() {
     (!lassoed || lassoed.has(place))
     && wanted.every(([column, value]) => has(place, column, value))
     && words.every((word) => searchable[place].includes(word)));
-  const confidence = (place) => rows.confidence[place] ?? 2; // rows with no category go last
-  return $("#order").value ? found.sort((a, b) => confidence(a) - confidence(b)) : found;
+  const key = ORDERS[$("#order").value];
+  return key ? found.sort((a, b) => key(a) - key(b)) : found;
 }
 
 function refresh() {

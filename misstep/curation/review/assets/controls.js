@@ -69,7 +69,8 @@ function showAbout() {
   for (const entry of $$("#tally button")) entry.ariaCurrent = entry.dataset.subject === filters.category;
   const category = categoryOf(filters.category);
   if (!category) return;
-  const about = element("div", "", element("h3", "", category.name), element("p", "", category.definition), categoryActions(category.id));
+  const about = element("div", "", element("h3", "", category.name), element("p", "", category.definition),
+    element("p", "aside", category.keywords.join(", ")), categoryActions(category.id));
   about.id = "about";
   about.style.setProperty("--colour", colours[category.id]);
   $("#filters").after(about);

@@ -102,7 +102,8 @@ function mergeCategory(id) {
 }
 
 function splitCategory(id) {
-  const { name, sub_flags: patterns } = categoryOf(id);
+  const { name, sub_flags, unnamed_clusters } = categoryOf(id);
+  const patterns = sub_flags.length + unnamed_clusters.length > 1 ? sub_flags : []; // something must stay
   ask({
     title: `Split “${name}”`,
     note: patterns.length

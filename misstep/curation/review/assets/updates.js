@@ -5,6 +5,7 @@ let gains = {}; // by how much the latest update changed each category's count
 let lastMoved = []; // the numbers of the rows that it moved unasked
 const ownVersions = new Set();
 const NEWS_SECONDS = 5;
+const PAUSE_SECONDS = 1.5;
 
 async function call(path, query = {}, body = undefined) {
   const token = new URLSearchParams(location.search).get("token");
@@ -52,7 +53,8 @@ function edit(verb, args = [], options = {}) {
 }
 
 function announce({ change, notes }, given) {
-  const moved = !given && change.rows_moved && `${counted(change.rows_moved)} moved.`;
+  const others = given ? change.rows_followed : change.rows_moved;
+  const moved = others && `${counted(others)} ${given ? "followed" : "moved"}.`;
   const shows = lastMoved.length ? [button(given ? "Show the others" : "Show them", "showMoved")] : [];
   notify([change.summary, moved, ...notes].filter(Boolean).join(" "), {
     buttons: [...shows, ...(change.action === "undo" ? [] : [button("Undo", "undo")])],
@@ -110,6 +112,12 @@ async function loadSections() {
     let wanted;
     while (wanted !== state.stamp) {
       wanted = state.stamp;
+      if ($("#sections").getBoundingClientRect().bottom < 100) {
+        // Out of sight they can wait, and leave the server free for the next correction.
+        await new Promise((resolve) => setTimeout(resolve, PAUSE_SECONDS * 1000));
+        await turn;
+        if (wanted !== state.stamp) continue;
+      }
       const { stamp, sections } = await call("sections");
       await turn; // an edit under way would only outdate them again
       if (stamp === state.stamp) keepingPlace(() => replaceSections(sections));
