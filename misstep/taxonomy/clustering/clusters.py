@@ -1,9 +1,11 @@
 """The one clustering function: HDBSCAN's leaves in a UMAP layout, merged until they differ."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from misstep.schema.arrays import Bools, Floats, Ints, Words, group_means, renumbered, unit
-from misstep.taxonomy.clustering.layout import neighbours
+from misstep.taxonomy.clustering.layout import NEIGHBOURS, neighbours
 from misstep.taxonomy.clustering.merging import merge
 from misstep.taxonomy.points import Points
 
@@ -12,7 +14,7 @@ LEAST_ROWS = 5
 MOST_LEAVES = 130  # the number of rows over this is the least size of a leaf
 SMOOTHING = 0.6  # the part of a row's features that its neighbours supply
 ROUNDS = 5
-REPEATED_SHARE = 0.05
+LINKED_SHARE = 1 / 80  # of the rows are a row's neighbours, so that gaps look alike at any size
 
 
 def cluster(
@@ -23,19 +25,26 @@ def cluster(
     HDBSCAN's leaves are pure, but many differ only in their writers' phrasing. So they are merged,
     rows move to their nearest cluster, and both are repeated until nothing is left to merge.
     """
-    tracks, repeated = points.tracks, _often_repeated(points)
+    tracks, copies = points.tracks, points.rows["copies"].to_numpy()
+    # A stock text is one point here, but its copies would make a leaf by themselves.
+    stock = copies >= _least_leaf(copies.sum())
+    weights = np.where(stock, copies, 1).astype(np.float32)
     features, leaves = np.empty_like(points.features), np.full(len(points), -1)
     for track in (tracks == name for name in np.unique(tracks)):
-        features[track] = _smoothed(points.features[track], repeated[track])
+        features[track] = _smoothed(points.features[track], stock[track])
         found = _leaves(places[track])
         leaves[track] = np.where(found < 0, -1, found + leaves.max() + 1)
-    leaves[repeated] = leaves.max() + 1 + np.arange(repeated.sum())
+    leaves[stock] = leaves.max() + 1 + np.arange(stock.sum())
 
-    clusters = nearest_clusters(features, renumbered(leaves), tracks)
-    while (merged := merge(points, features, clusters, wanted, most)).max() < clusters.max():
+    smoothed, weighted = replace(points, features=features), features * weights[:, None]
+    links = neighbours(points.features, max(NEIGHBOURS, int(LINKED_SHARE * len(points))))[0][:, 1:]
+    clusters = nearest_clusters(weighted, renumbered(leaves), tracks)
+    while (
+        merged := merge(smoothed, weights, links, clusters, wanted, most)
+    ).max() < clusters.max():
         clusters = merged
         for _ in range(ROUNDS):
-            clusters = nearest_clusters(features, clusters, tracks)
+            clusters = nearest_clusters(weighted, clusters, tracks)
     return clusters
 
 
@@ -58,7 +67,7 @@ def _smoothed(features: Floats, exempt: Bools) -> Floats:
 def _leaves(places: Floats) -> Ints:
     from hdbscan import HDBSCAN
 
-    least = max(3 if len(places) < 100 else LEAST_ROWS, len(places) // MOST_LEAVES)
+    least = _least_leaf(len(places))
     leaves = np.full(len(places), -1)
     if len(places) > 2 * least:
         clusterer = HDBSCAN(
@@ -68,7 +77,5 @@ def _leaves(places: Floats) -> Ints:
     return leaves if leaves.max() >= 0 else np.zeros_like(leaves)
 
 
-def _often_repeated(points: Points) -> Bools:
-    """A text that makes up much of the input is one point here, but a dense spot of the data."""
-    copies = points.rows["copies"].to_numpy()
-    return np.asarray(copies >= max(2 * LEAST_ROWS, REPEATED_SHARE * copies.sum()))
+def _least_leaf(rows: int) -> int:
+    return max(3 if rows < 100 else LEAST_ROWS, rows // MOST_LEAVES)

@@ -35,9 +35,9 @@ def lay_out(vectors: Floats, seed: int) -> Floats:
     return places
 
 
-def neighbours(vectors: Floats) -> tuple[Ints, Floats]:
+def neighbours(vectors: Floats, most: int = NEIGHBOURS) -> tuple[Ints, Floats]:
     """Exact, by cosine distance, with each row first among its own as UMAP requires."""
-    count = min(NEIGHBOURS, max(3, len(vectors) // 6), len(vectors))
+    count = min(most, max(3, len(vectors) // 6), len(vectors))
     if sys.platform == "darwin":  # there, faiss and torch bring OpenMP runtimes that clash
         from sklearn.neighbors import NearestNeighbors
 

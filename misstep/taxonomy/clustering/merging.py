@@ -1,57 +1,88 @@
-"""Clusters that differ only in their wording become one."""
+"""Merges clusters that differ only in their wording."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from misstep.schema.arrays import Bools, Floats, Ints, group_means, renumbered, unit
+from misstep.schema.arrays import Bools, Floats, Ints, renumbered, unit
 from misstep.taxonomy.points import Points
 
 # Features are centred, so unrelated clusters have a cosine near 0.
-SIMILAR_FEATURES = 0.25
-# Centring would part even a corpus of one kind. Embeddings are not centred, and show that it is.
-# Clusters of few rows fit their noise, so the bar is lower by this many over the number of rows.
-SAME_EMBEDDING, NOISE_ROWS = 0.97, 12
-# Opposites share their words. Two large clusters whose embeddings differ this much stay apart.
+SIMILAR_FEATURES = 0.2
+# Among many kinds, related ones are similar too. What tells them from two parts of one kind is the
+# gap between them: less than this share of the smaller one's neighbour links cross it.
+LEAST_LINKS = 0.08
+# Opposite faults share their words. Large clusters whose embeddings differ this much stay apart.
 DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
-# Two phrasings of one fault may share few words, but to a sure encoder they are this alike.
+# Two phrasings of one fault may share few words, but their embeddings are this alike.
 ALIKE_EMBEDDING = 0.8
+# Centring would divide even a corpus of one kind. Embeddings are not centred, so they show that it
+# is one. Small clusters fit their noise, so the bar is lower by NOISE_ROWS over the number of rows.
+SAME_EMBEDDING, NOISE_ROWS = 0.97, 12
 LEAST_ROWS = 3
 
 
-def merge(points: Points, features: Floats, clusters: Ints, wanted: int | None, most: int) -> Ints:
+@dataclass(frozen=True)
+class Totals:
+    """Weighted sums over each cluster's points. Merging two clusters adds them up."""
+
+    sizes: Floats
+    has_stock: Bools  # a point that stands for many copies
+    features: Floats
+    embeddings: Floats
+    links: Floats  # to each other cluster, where a point has one link in all
+
+
+def merge(
+    points: Points, weights: Floats, neighbours: Ints, clusters: Ints, wanted: int | None, most: int
+) -> Ints:
     """Join the two most similar clusters until `wanted` are left, or else until all differ."""
-    sizes = np.bincount(clusters).astype(np.float32)
-    copies = np.bincount(clusters, points.rows["copies"].to_numpy())
-    sums, embeddings = (
-        group_means(vectors, clusters) * sizes[:, None] for vectors in (features, points.embeddings)
-    )
+    first = _totals(points, weights, neighbours, clusters)
     tracks = points.tracks[np.unique(clusters, return_index=True)[1]]
-    homes = np.arange(len(sizes))
+    homes = np.arange(len(tracks))
     while len(alive := np.unique(homes)) > (wanted or 1):
-        similarity = unit(sums[alive]) @ unit(sums[alive]).T
+        totals = _summed(first, alive[:, None] == homes)
+        similarity = unit(totals.features) @ unit(totals.features).T
         allowed = (tracks[alive] == tracks[alive, None]) & ~np.eye(len(alive), dtype=bool)
-        if not wanted and len(alive) <= most:
-            same = _same_kind(similarity, embeddings[alive], sizes[alive], points.certainty)
-            allowed &= same | (copies[alive] < LEAST_ROWS)
+        alike = allowed & (_same_kind(totals, similarity, points) | (totals.sizes < LEAST_ROWS))
+        if alike.any() or len(alive) <= (wanted or most):
+            allowed = alike
         if not allowed.any():
             break
         best = np.where(allowed, similarity, -np.inf).argmax()
         one, other = alive[list(np.unravel_index(best, allowed.shape))]
         homes[homes == other] = one
-        for totals in (sums, embeddings, sizes, copies):
-            totals[one] += totals[other]
     return renumbered(homes[clusters])
 
 
-def _same_kind(similarity: Floats, embeddings: Floats, sizes: Floats, certainty: float) -> Bools:
-    """For each pair of clusters, given their features' cosine and their embeddings' sums."""
-    meaning = _mean_cosines(embeddings, sizes)
-    large = sizes >= max(LARGE_ROWS, LARGE_SHARE * sizes.sum())
+def _totals(points: Points, weights: Floats, neighbours: Ints, clusters: Ints) -> Totals:
+    members = (np.arange(clusters.max() + 1)[:, None] == clusters) * weights
+    links = np.zeros((len(members), len(members)), np.float32)
+    np.add.at(links, (clusters[:, None], clusters[neighbours]), 1 / neighbours.shape[1])
+    sums = (members @ points.features, members @ points.embeddings)
+    return Totals(members.sum(axis=1), members.max(axis=1) > 1, *sums, (links + links.T) / 2)
+
+
+def _summed(totals: Totals, members: Bools) -> Totals:
+    """`members` has a row for each merged cluster, which marks the clusters in it."""
+    summed = {name: members @ array for name, array in vars(totals).items()}
+    return Totals(**summed | {"links": summed["links"] @ members.T})
+
+
+def _same_kind(totals: Totals, similarity: Floats, points: Points) -> Bools:
+    """Whether each pair of clusters describes one kind of mistake."""
+    sizes, certainty = totals.sizes, points.certainty
+    meaning = _mean_cosines(totals.embeddings, sizes)
+    linked = totals.links >= LEAST_LINKS * np.minimum.outer(sizes, sizes)
+    large = totals.has_stock | (sizes >= max(LARGE_ROWS, LARGE_SHARE * len(points)))
     opposites = (meaning < DISTINCT_EMBEDDING) & large & large[:, None]
+    adjacent = (similarity >= SIMILAR_FEATURES) & linked & ~opposites
+
     rephrased = (similarity > 0) & (certainty * meaning >= ALIKE_EMBEDDING)
-    lowered = max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / sizes.sum())
-    # Some untuned encoders give any two texts a cosine near 1.
+    lowered = max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / len(points))
+    # Some untuned encoders, whose certainty is 0, give any two texts a cosine near 1.
     same = (certainty * meaning >= lowered) | (meaning >= SAME_EMBEDDING) & (certainty > 0)
-    return np.asarray((similarity >= SIMILAR_FEATURES) & ~opposites | rephrased | same)
+    return np.asarray(adjacent | rephrased | same)
 
 
 def _mean_cosines(sums: Floats, sizes: Floats) -> Floats:
