@@ -51,6 +51,7 @@ def fit_centroids(points: Points, clusters: Ints, places: Floats) -> Centroids:
 
     fine, middles = unit(group_means(points.features, clusters)), group_means(places, clusters)
     members = [np.flatnonzero(clusters == number)[:MAP_ROWS] for number in range(len(fine))]
+    copies = points.rows["copies"].to_numpy().astype(np.float32)
     ridge = Ridge(MAP_RIDGE, fit_intercept=False)
     slopes = [
         ridge.fit(points.features[rows] - centroid, places[rows] - middle).coef_.T
@@ -59,7 +60,7 @@ def fit_centroids(points: Points, clusters: Ints, places: Floats) -> Centroids:
     return Centroids(
         ids=np.full(len(fine), ""),
         tracks=points.tracks[[rows[0] for rows in members]],
-        coarse=np.tile(unit(points.features.mean(axis=0)), (len(fine), 1)),
+        coarse=np.tile(unit(copies @ points.features), (len(fine), 1)),
         fine=fine,
         embeddings=unit(group_means(points.embeddings, clusters)),
         places=middles,
