@@ -43,6 +43,14 @@ def test_phrasings_of_one_kind_are_merged(seed):
     assert adjusted_rand_score(truth, clusters_of(points)) > 0.98
 
 
+def test_related_kinds_stay_apart_where_there_is_a_gap_between_them():
+    points, truth = blobs(24)
+    fields = unit(np.random.default_rng(1).normal(size=(3, 256)))[truth % 3]
+    vectors = unit(points.features + 0.6 * fields)
+    related = Points(points.rows, vectors, vectors, 1.0)
+    assert adjusted_rand_score(truth, clusters_of(related)) > 0.98
+
+
 def test_fewer_clusters_are_unions_of_kinds():
     points, truth = blobs(8)
     for found in (clusters_of(points, wanted=3), clusters_of(points, most=3)):

@@ -8,6 +8,7 @@ import pytest
 from conftest import ROOT
 
 import misstep
+from misstep.corpus.tools.assertions import stock_sentence
 from misstep.evaluation.agreement import agreement
 
 CRITIQUES = ROOT / "benchmarks/quality/critiques"
@@ -47,6 +48,14 @@ def test_many_repeats_get_their_own_name_and_drown_nothing(example):
     assert labels["category"][200:].unique().to_list() == ["external_blocker"]
     found = labels["category"][:200].to_list()
     assert agreement(found, example["intended_kind"][:200].to_list()).ami > 0.6
+
+
+@pytest.mark.parametrize("others", [0, 20, 300])
+def test_each_stock_assertion_gets_its_own_category(example, others):
+    copies = {"regex": 40, "contains": 16, "equals": 9, "is-json": 6, "latency": 6}
+    stock = [stock_sentence(kind) for kind, count in copies.items() for _ in range(count)]
+    labels = discover([*stock, *example["explanation"][:others]]).labels
+    assert labels["category"][: len(stock)].drop_nulls().n_unique() == len(copies)
 
 
 def test_rows_with_no_words_are_left_out_and_counted(example):
