@@ -47,15 +47,16 @@ def _buried(corpus: pl.DataFrame, seed: int) -> Line:
     def score(rows: pl.DataFrame) -> float:
         return ami(group(rows, seed).labels["category"], rows)
 
-    buried = _bury(corpus, _pool("padding"))
-    line = {PLAIN: score(corpus), "Buried": score(buried)}
-    # So small a pool repeats word for word, which gives it away. A grader's praise does not.
-    with patch("misstep.embeddings.evidence.STOCK_ROWS", len(corpus) + 1):
-        return line | {
-            "Buried, repeats not used": score(buried),
-            # No setting is chosen on this padding.
-            "The same, in other voices": score(_bury(corpus, _pool("other_padding"))),
-        }
+    # No setting is chosen on the other padding.
+    buried = {"Buried": "padding", "Held-out padding": "other_padding"}
+    line = {PLAIN: score(corpus)}
+    for name, pool in buried.items():
+        rows = _bury(corpus, _pool(pool))
+        line[name] = score(rows)
+        # So small a pool repeats word for word, which gives it away. A grader's praise does not.
+        with patch("misstep.embeddings.evidence.STOCK_ROWS", len(corpus) + 1):
+            line[f"{name}, repeats not used"] = score(rows)
+    return line
 
 
 def _bury(corpus: pl.DataFrame, pool: list[str]) -> pl.DataFrame:

@@ -33,30 +33,28 @@ STOCK_SHARE, STOCK_ROWS = 0.02, 10
 
 @dataclass(frozen=True)
 class Boilerplate:
-    """What a corpus's explanations repeat word for word, whatever their fault."""
+    """What a corpus's explanations repeat word for word."""
 
     opening: Words
     sentences: Words
 
 
 def find_boilerplate(texts: pl.Series) -> Boilerplate:
-    """Give distinct texts. A sentence that is common, but surely a fault, is no boilerplate."""
+    """Give distinct texts."""
     opening = find_opening(texts)
     counts = split_sentences(strip_opening(texts, opening)).unique()["sentence"].value_counts()
-    common = counts.filter(pl.col("count") >= max(STOCK_ROWS, STOCK_SHARE * len(texts)))["sentence"]
-    stock = common.filter(role_chances(common)[:, 0] < SURE).sort()
-    return Boilerplate(np.array(opening, np.str_), stock.to_numpy().astype(np.str_))
+    stock = counts.filter(pl.col("count") >= max(STOCK_ROWS, STOCK_SHARE * len(texts)))["sentence"]
+    return Boilerplate(np.array(opening, np.str_), stock.sort().to_numpy().astype(np.str_))
 
 
 def find_evidence(texts: pl.Series, boilerplate: Boilerplate) -> pl.DataFrame:
     """For each text, its `evidence`, those `sentences` as a list, and its `praise`."""
-    odds, stock = pl.col("odds"), pl.col("stock")
+    odds = pl.col("odds")
     sentences = _with_roles(texts, boilerplate)
     # In a plain statement of a fault even neutral sentences tell what kind it is, so all are kept.
     # That holds too for what is left of a padded text once its stock sentences are gone.
-    own = ~stock | stock.all().over("row") | ~_padded(stock | (odds < 0))
     kept = (
-        sentences.filter(own)
+        sentences.filter(~_stock_padding())
         .filter(~_padded(odds < 0) | _best_run(odds - RUN_ODDS) | (odds > SURE_ODDS))
         .filter(odds.rank("ordinal", descending=True).over("row") <= MOST_SENTENCES)
         .group_by("row", maintain_order=True)
@@ -75,6 +73,14 @@ def count_praise(texts: pl.Series) -> pl.Series:
 def _praise(sentences: pl.DataFrame) -> pl.Series:
     count = (pl.col("praise") >= SURE).sum() * (pl.max("fault") <= 1 - SURE)
     return sentences.group_by("row", maintain_order=True).agg(count)["praise"]
+
+
+def _stock_padding() -> pl.Expr:
+    """A padded text's stock sentences, but for a fault that is far surer than the text's own."""
+    odds, stock = pl.col("odds"), pl.col("stock")
+    own_best = pl.when(~stock).then(odds).max().over("row")
+    padded = _padded((stock & (odds <= SURE_ODDS)) | (odds < 0))
+    return padded & stock & (odds - own_best.clip(0) <= SURE_ODDS).fill_null(False)
 
 
 def _padded(idle: pl.Expr) -> pl.Expr:

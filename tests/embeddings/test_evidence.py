@@ -87,6 +87,12 @@ def test_a_note_that_looks_neutral_is_found_among_sentences_that_the_corpus_repe
     assert find_evidence(texts, find_boilerplate(texts))["evidence"].to_list() == notes
 
 
+def test_a_fault_that_the_corpus_repeats_is_kept_where_it_is_the_only_one():
+    asks = [f"User {letter} asked for a short answer." for letter in "ABCDEFGHIJKL"]
+    texts = pl.Series([" ".join([ask, *PRAISE, SUM]) for ask in asks])
+    assert all(SUM in text for text in find_evidence(texts, find_boilerplate(texts))["evidence"])
+
+
 def test_praise_alone_is_no_mistake(example_result):
     labels = label([" ".join(PRAISE)], example_result)
     assert labels["unassigned_reason", "evidence", "categories"].row(0) == ("no_error", None, [])
