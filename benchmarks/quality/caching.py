@@ -29,18 +29,23 @@ def _keeping_embeddings(path: Path) -> Iterator[None]:
 
     def embed(encoder: Encoder, texts: Sequence[str]) -> Floats:
         key, query = _key(encoder), "SELECT vector FROM vectors WHERE encoder = ? AND text = ?"
-        known = {t: row[0] for t in set(texts) for row in store.execute(query, (key, t))}
-        if new := sorted(set(texts) - known.keys()):
-            known |= zip(new, (vector.tobytes() for vector in compute(encoder, new)), strict=True)
-            with store:
-                rows = [(key, text, known[text]) for text in new]
-                store.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
+        # Shards run in threads, which cannot share a connection.
+        with closing(sqlite3.connect(path, timeout=60)) as store:
+            known = {t: row[0] for t in set(texts) for row in store.execute(query, (key, t))}
+            if new := sorted(set(texts) - known.keys()):
+                known |= zip(
+                    new, (vector.tobytes() for vector in compute(encoder, new)), strict=True
+                )
+                with store:
+                    rows = [(key, text, known[text]) for text in new]
+                    store.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
         return np.stack([np.frombuffer(known[text], np.float32) for text in texts])
 
-    with closing(sqlite3.connect(path, timeout=60)) as store, patch.object(Encoder, "embed", embed):
+    with closing(sqlite3.connect(path, timeout=60)) as store:
         store.execute(
             "CREATE TABLE IF NOT EXISTS vectors (encoder, text, vector, UNIQUE (encoder, text))"
         )
+    with patch.object(Encoder, "embed", embed):
         yield
 
 
