@@ -12,6 +12,7 @@ from misstep.taxonomy.clustering.clusters import cluster
 from misstep.taxonomy.clustering.stability import dataset_tie
 from misstep.taxonomy.drafts import Draft, identified, unused
 from misstep.taxonomy.labelling.centroids import fit_centroids
+from misstep.taxonomy.naming.catalogue import catalogue
 from misstep.taxonomy.naming.examples import typical
 from misstep.taxonomy.naming.keywords import Keywords, topic_words
 from misstep.taxonomy.naming.matching import matcher_for
@@ -37,18 +38,21 @@ def draft_categories(
     No id or colour of an `earlier` category is used again, nor the name of one that has clusters.
     """
     parts = _divided(points, groups, places)
-    matcher = matcher_for(points, parts, encoder)
+    matcher = matcher_for(points, groups, encoder)
     keywords, part_keywords = topic_words(points.rows, groups, parts)
     matches = [matcher.match(groups == number) for number in range(groups.max() + 1)]
     names: dict[int, Name] = {}
     taken = [category.name for category in earlier if category.clusters]
-    # Of two that suit one kind, the better match gets its name.
-    for number in np.argsort([-match.scores.max() for match in matches], kind="stable").tolist():
+    # Of two that suit one kind, the one with more rows of that kind gets its plain name.
+    suited = np.bincount(groups[groups >= 0]) * [match.coverage.max() for match in matches]
+    for number in np.argsort(-suited, kind="stable").tolist():
         rows = points.take(groups == number)
         name = category_name(rows, matches[number], keywords[number], taken)
         names[number] = replace(name, name=unused(name.name, taken, " "))
         taken.append(names[number].name)
-    kinds = [name.kind for name in names.values()] + [c.catalogue_kind for c in earlier]
+    # No pattern repeats a category's name, but each kind of a name that joins two may be one.
+    named_kinds = [name.kind for name in names.values()] + [c.catalogue_kind for c in earlier]
+    kinds = [id_ for id_ in named_kinds if id_ in catalogue()]
 
     drafts: dict[int, Draft] = {}
     for number in np.argsort(-np.bincount(groups[groups >= 0]), kind="stable").tolist():
@@ -65,10 +69,27 @@ def draft_categories(
             if pattern:
                 category.sub_flags.append(_pattern(str(part), rows, pattern, part_keywords[part]))
         centroids = replace(fit_centroids(own, clusters, places[inside]), ids=numbers.astype(str))
-        draft = Draft(category, own.rows["family"][0] or name.family, centroids, samples)
+        family = own.rows["family"][0] or name.family
+        draft = Draft(category, family, centroids, samples, name.loose)
         category.weak_family_fit |= draft.family != name.family
         drafts[number] = identified(draft, [*earlier, *(d.category for d in drafts.values())])
     return [drafts[number] for number in sorted(drafts)]
+
+
+def naming_doubts(drafts: Collection[Draft]) -> list[str]:
+    """The catalogue splits and merges nothing, so the user is told where that seems needed."""
+    offline = [draft for draft in drafts if draft.category.named_by != "llm"]
+    loose = [repr(draft.category.name) for draft in offline if draft.loose]
+    namesakes = [
+        repr(category.name)
+        for category in (draft.category for draft in offline)
+        if category.named_by == "catalogue" and "name" in category.from_rows
+    ]
+    advice = {
+        "The rows of {} seem to have several faults. Consider `misstep edit split`.": loose,
+        "Another category has the same fault as {}. Consider `misstep edit merge`.": namesakes,
+    }
+    return [text.format(", ".join(names)) for text, names in advice.items() if names]
 
 
 def _divided(points: Points, groups: Ints, places: Floats) -> Ints:
@@ -91,7 +112,7 @@ def _category(rows: Points, name: Name, keywords: Keywords) -> Category:
         keywords=list(keywords),
         examples=typical(rows, EXAMPLES),
         sub_flags=[],
-        named_by="catalogue" if name.kind else "phrases",
+        named_by="catalogue" if name.kinds else "phrases",
         catalogue_kind=name.kind,
         weak_family_fit=name.weak_family_fit,
         from_rows=list(name.from_rows),

@@ -14,7 +14,7 @@ from misstep.llm import connect
 from misstep.runner import Runner
 from misstep.schema.arrays import Floats, Ints
 from misstep.schema.taxonomy import SHAKY, Category, Provenance, Settings, Taxonomy
-from misstep.taxonomy.categories import draft_categories
+from misstep.taxonomy.categories import draft_categories, naming_doubts
 from misstep.taxonomy.clustering.clusters import cluster
 from misstep.taxonomy.clustering.layout import LAYOUT, beside, lay_out
 from misstep.taxonomy.clustering.new_categories import LEAST_ROWS, new_clusters, worst_fitting
@@ -202,4 +202,4 @@ def _doubts(drafts: list[Draft], wanted: int | None) -> list[str]:
             f"{len(shaky)} of the {len(drafts)} categories change when the rows are resampled. "
             "Read their examples before you rely on them."
         )
-    return found
+    return found + naming_doubts(drafts)

@@ -20,6 +20,7 @@ class Draft:
     centroids: Centroids  # of its clusters
     # Some of each cluster's evidence, in no particular order, for an LLM to read.
     samples: dict[str, list[str]] = field(default_factory=dict)
+    loose: bool = False  # its offline name describes few of its rows
 
     @property
     def owners(self) -> Owners:
@@ -50,7 +51,7 @@ def filed_under(category: Category, draft: Draft, taken: Collection[str] = ()) -
     ids = {old: add_cluster(category, patterns.get(old), taken) for old in draft.centroids.ids}
     centroids = replace(draft.centroids, ids=np.array(list(ids.values())))
     samples = {ids[old]: texts for old, texts in draft.samples.items()}
-    return Draft(category, draft.family, centroids, samples)
+    return replace(draft, category=category, centroids=centroids, samples=samples)
 
 
 def give_identity(category: Category, earlier: Collection[Category]) -> None:

@@ -16,7 +16,7 @@ from misstep.schema.rows import Corpus
 from misstep.taxonomy.labelling.classifier import no_mistake
 from misstep.taxonomy.labelling.shards import embed_texts
 from misstep.taxonomy.labelling.texts import as_bytes, with_evidence
-from misstep.taxonomy.naming.matching import nearest_families
+from misstep.taxonomy.naming.kind_embeddings import nearest_families
 from misstep.taxonomy.points import Points, distinct_rows, points_in
 
 SAMPLE_ROWS = 2_500

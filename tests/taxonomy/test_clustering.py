@@ -65,11 +65,8 @@ def test_real_clusters_are_stable_and_arbitrary_ones_are_not():
 
 
 def test_the_catalogue_has_no_say_in_who_is_grouped_with_whom(example, example_result, monkeypatch):
-    few = {id_: kind for id_, kind in catalogue.catalogue().items() if kind.field == "common"}
-    for module in ("matching", "names"):
-        monkeypatch.setattr(f"misstep.taxonomy.naming.{module}.catalogue", lambda: few)
-    monkeypatch.setattr(matching, "_lexical_models", matching._lexical_models.__wrapped__)
-    monkeypatch.setattr("misstep.taxonomy.naming.names.LEAST_SCORE", np.inf)
+    nothing = np.zeros(len(catalogue.catalogue()), np.float32)
+    monkeypatch.setattr(matching.Matcher, "match", lambda *_: matching.Match(nothing, nothing))
     found = misstep.discover(example)
     assert {category.named_by for category in found.taxonomy.categories} == {"phrases"}
     one, other = (result.labels["category"].fill_null("") for result in (found, example_result))

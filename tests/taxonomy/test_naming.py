@@ -1,11 +1,19 @@
 """A name says what its rows say."""
 
+import numpy as np
 import polars as pl
 import pytest
 from conftest import ROOT
 
 import misstep
-from misstep.taxonomy.naming.catalogue import catalogue
+from misstep.embeddings.encoder import BASE_MODELS, choose_encoder
+from misstep.embeddings.evidence import find_boilerplate
+from misstep.taxonomy.categories import draft_categories, naming_doubts
+from misstep.taxonomy.labelling.texts import with_evidence
+from misstep.taxonomy.naming.catalogue import catalogue, lineage
+from misstep.taxonomy.naming.kind_embeddings import SHIPPED, shipped_file
+from misstep.taxonomy.naming.phrases import fault_phrases
+from misstep.taxonomy.points import Points, text_rows
 
 CRITIQUES = ROOT / "benchmarks/quality/critiques"
 
@@ -17,7 +25,7 @@ def test_the_catalogue_is_well_formed():
         assert kind.definition.endswith("."), id_
         assert kind.question.endswith("?"), id_
         assert ":" not in kind.name, id_  # a colon sets a phrase of the rows apart
-        assert not kind.within or not kinds[kind.within].within, id_
+        assert len(lineage(id_)) <= 3, id_
 
 
 def test_each_category_has_the_name_of_its_rows_kind(example, example_result):
@@ -40,12 +48,13 @@ def with_a_strange_kind(example):
     return misstep.discover(pl.DataFrame({"explanation": [*strange, *example["explanation"]]}))
 
 
-def test_rows_of_no_known_kind_are_named_by_one_of_them(with_a_strange_kind):
+def test_rows_of_no_known_kind_are_named_by_their_own_phrase(with_a_strange_kind):
     labels = with_a_strange_kind.labels.head(30)
     (id_,) = labels["category"].drop_nulls().unique()
     category = next(c for c in with_a_strange_kind.taxonomy.categories if c.id == id_)
     assert (category.named_by, category.catalogue_kind) == ("phrases", None)
-    assert f"{category.name.strip('“”')}." in labels["explanation"]
+    assert category.name == "Crazed glaze"
+    assert category.definition.split("“")[1].split("”")[0] + "." in labels["explanation"]
     assert category.from_rows == ["id", "name", "definition", "annotator_question"]
 
 
@@ -54,7 +63,7 @@ def test_a_kind_that_the_encoder_was_never_taught_gets_its_name():
     unknown = pl.read_ndjson(CRITIQUES / "unknown_kinds.jsonl").select(rows.columns)
     labels = misstep.discover(pl.concat([rows, unknown])).labels
     home = labels.filter(gold_category="sycophancy")["category"].mode()[0]
-    assert "sycophancy" in (home, catalogue()[home].within)
+    assert "sycophancy" in lineage(home)
 
 
 def test_patterns_are_other_faults_than_their_category(example):
@@ -65,4 +74,95 @@ def test_patterns_are_other_faults_than_their_category(example):
     for category, pattern in patterns:
         assert pattern.name != category.name
         usual = found.labels.filter(pattern=pattern.id)["intended_kind"].mode()[0]
-        assert usual in (ids[pattern.name], catalogue()[ids[pattern.name]].within)
+        assert usual in lineage(ids[pattern.name])
+
+
+def drafted(*groups):
+    """A draft for each list of explanations, whatever the clustering would make of them."""
+    encoder, numbers = choose_encoder("english"), {t: n for n, g in enumerate(groups) for t in g}
+    rows = text_rows(numbers)
+    rows = with_evidence(rows, find_boilerplate(rows["explanation"]))
+    embeddings = encoder.embed(rows["evidence"].to_list())
+    own = np.array([numbers[text] for text in rows["explanation"]])
+    return draft_categories(Points(rows, embeddings, embeddings), own, embeddings[:, :2], encoder)
+
+
+OTHER_FIELDS = pl.read_ndjson(CRITIQUES / "other_fields.jsonl")
+
+
+def of_kind(id_):
+    return OTHER_FIELDS.filter(gold_category=id_)["explanation"].to_list()
+
+
+@pytest.mark.parametrize("field", OTHER_FIELDS["dataset"].unique(maintain_order=True))
+def test_groups_from_other_fields_get_their_kind_or_a_broader_one(field):
+    kinds = OTHER_FIELDS.filter(dataset=field).group_by("gold_category").agg("explanation")
+    for id_, draft in zip(kinds["gold_category"], drafted(*kinds["explanation"]), strict=True):
+        assert draft.category.name.startswith(tuple(catalogue()[k].name for k in lineage(id_)))
+
+
+def test_a_group_of_two_faults_is_named_by_both():
+    both, _ = drafted(of_kind("sycophancy") + of_kind("privacy_leak"), of_kind("redundancy"))
+    category = both.category
+    assert category.name in ("Sycophancy or privacy leak", "Privacy leak or sycophancy")
+    assert (category.named_by, category.catalogue_kind) == ("catalogue", None)
+    assert not category.from_rows
+    for id_ in ("sycophancy", "privacy_leak"):
+        assert catalogue()[id_].definition.lower() in category.definition.lower()
+        assert catalogue()[id_].question[1:-1] in category.annotator_question
+
+
+def test_a_group_of_several_narrow_kinds_gets_the_broad_one():
+    mixed = [
+        "The source says 40 guests, not 400.",
+        "The price in the article is different.",
+        "The report gives Tuesday, not Friday.",
+        "According to the passage it was in 1998, not 1989.",
+        "The document says they lost, not won.",
+        "The text states that she refused, which is the opposite.",
+        "The article places it in Lyon, not Lille.",
+        "The source has the coat as red, not blue.",
+    ]
+    broad, narrow = drafted(mixed, of_kind("poor_naming"))
+    assert (broad.category.id, narrow.category.id) == ("contradiction", "poor_naming")
+
+
+def test_a_second_group_of_one_fault_keeps_the_true_name_and_is_pointed_out():
+    things = ["award", "merger", "date", "reason", "town", "quote", "price", "survey"]
+    drafts = drafted(
+        [f"The source does not mention the {thing}." for thing in things],
+        [f"The {thing} is hallucinated and unsupported." for thing in things[:6]],
+        of_kind("redundancy"),
+    )
+    first, second, _ = (draft.category for draft in drafts)
+    assert first.name == "Unsupported claim"
+    assert second.name.startswith("Unsupported claim: “")
+    (doubt,) = naming_doubts(drafts)
+    assert second.name in doubt
+    assert "merge" in doubt
+
+
+def test_a_group_with_no_common_fault_is_pointed_out():
+    medley = OTHER_FIELDS.unique("gold_category", keep="first", maintain_order=True)
+    drafts = drafted(medley["explanation"][::2], of_kind("redundancy")[1:])
+    assert [draft.loose for draft in drafts] == [True, False]
+    assert "split" in naming_doubts(drafts)[0]
+
+
+@pytest.mark.parametrize(
+    ("texts", "phrases"),
+    [
+        (["An abrupt ending.", "The ending felt very abrupt."], ["abrupt ending"]),
+        (["The delay is far too long.", "Delay too long"], ["delay too long"]),
+        (["Too much salt.", "There is too much salt in it."], ["too much salt"]),
+        (['It says "wrong turn".', 'It writes "wrong turn".', "This is wrong."], []),
+    ],
+)
+def test_fault_phrases(texts, phrases):
+    assert fault_phrases(pl.Series(texts)) == phrases
+
+
+def test_the_shipped_embeddings_are_those_of_this_catalogue():
+    tuned = [choose_encoder(name) for name in BASE_MODELS]
+    wanted = {shipped_file(one) for own in tuned for one in (own, own.untuned)}
+    assert set(SHIPPED.iterdir()) == wanted, "Run `python -m training.kinds`."

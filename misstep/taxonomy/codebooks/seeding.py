@@ -25,7 +25,7 @@ from misstep.taxonomy.labelling.centroids import (
 from misstep.taxonomy.labelling.classifier import Classifier
 from misstep.taxonomy.labelling.texts import with_evidence
 from misstep.taxonomy.naming.catalogue import catalogue
-from misstep.taxonomy.naming.matching import nearest_families
+from misstep.taxonomy.naming.kind_embeddings import nearest_families
 from misstep.taxonomy.points import Points, points_in, text_rows
 
 WORDING_WEIGHT = 2  # the name, definition and cues together count as this many examples

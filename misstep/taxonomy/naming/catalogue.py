@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
+from misstep.schema.arrays import Bools, Words
 from misstep.schema.rows import FamilyId
 
 FOLDER = Path(__file__).with_name("kinds")
@@ -22,6 +25,11 @@ class Kind:
     cues: list[str]  # typical explanations
     weak_family_fit: bool = False
     within: str | None = None  # the id of a broader kind
+    vague: bool = False  # it says little about what to fix, so other names are preferred
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.name, self.definition, *self.cues]
 
 
 @cache
@@ -31,3 +39,24 @@ def catalogue() -> dict[str, Kind]:
         for path in sorted(FOLDER.glob("*.toml"))
         for id_, entry in tomllib.loads(path.read_text("utf-8")).items()
     }
+
+
+@cache
+def fields() -> Words:
+    return np.array([kind.field for kind in catalogue().values()])
+
+
+def lineage(id_: str) -> list[str]:
+    """The kind, and then each broader kind that holds it."""
+    broader = catalogue()[id_].within
+    return [id_, *(lineage(broader) if broader else [])]
+
+
+@cache
+def containment() -> Bools:
+    """In the catalogue's order: true where the row's kind is the column's, or lies within it."""
+    columns = {id_: at for at, id_ in enumerate(catalogue())}
+    within = np.zeros((len(columns), len(columns)), bool)
+    for id_, row in columns.items():
+        within[row, [columns[broader] for broader in lineage(id_)]] = True
+    return within

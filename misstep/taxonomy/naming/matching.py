@@ -1,170 +1,112 @@
-"""How well each of the catalogue's kinds describes some rows.
+"""What share of some rows each of the catalogue's kinds describes.
 
-The tuned encoder puts any text near one of the kinds that it was trained on, so its opinion is
-only one of four. The others are the untuned encoder's, the rows' words, and the kind's own phrases.
+Each row gets a probability for each kind, from its embeddings and from its words. A kind covers the
+rows of the narrower kinds within it too.
 """
 
-import re
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
 import polars as pl
-import Stemmer
-from joblib import Memory
-from platformdirs import user_cache_path
+from scipy.sparse import csr_matrix
 
 from misstep.embeddings.encoder import Encoder
-from misstep.schema.arrays import Bools, Floats, Ints, Words, group_means, softmax, unit
-from misstep.taxonomy.naming.catalogue import COMMON, Kind, catalogue
+from misstep.schema.arrays import Bools, Floats, Ints, group_means, softmax
+from misstep.taxonomy.naming.catalogue import COMMON, catalogue, containment, fields
+from misstep.taxonomy.naming.kind_embeddings import kind_cosines
+from misstep.taxonomy.naming.kind_words import phrase_hits, term_weights, word_cosines
+from misstep.taxonomy.naming.phrases import content_words, own_word
 from misstep.taxonomy.points import Points
 
-UNTUNED_ROWS = 12  # of each cluster, that the untuned encoder reads
-UNTUNED_WEIGHT, WORDS_WEIGHT, PHRASES_WEIGHT = 0.5, 3.0, 0.6
-GENERAL_BONUS = 0.05  # for a common kind, and again for a broad one
+MOST_ROWS, UNTUNED_ROWS = 300, 32  # that are read of each group, and by the untuned encoder
+# These are in log-odds: for a cosine of 1, for one of the kind's phrases, and for a common kind.
+TUNED_WEIGHT, UNTUNED_WEIGHT, WORDS_WEIGHT = 15.0, 10.0, 20.0
+PHRASE_WEIGHT, COMMON_BONUS = 2.0, 0.5
+CORPUS_SHARE = 0.75  # of the say in which field the rows are from. The rest is their own.
+GROUP_WEIGHT = 0.25  # of the rows' mean log-odds, which settle each row's close calls
 FIELD_KINDS = 3  # a row suits a field as well as it suits this many of its best kinds
-FAMILY_SHARPNESS = 20
-LONGEST_PHRASE = 5  # words
 
 
 @dataclass(frozen=True)
 class Match:
     """Of some rows to every kind, in the catalogue's order."""
 
-    scores: Floats
-    words: Floats  # the part of the score that is the likeness of the words
-    phrases: Floats  # the share of the rows that have one of the kind's phrases
-    grounding: float  # the share of the rows that sound like a kind in that family
+    shares: Floats  # of the rows, that are estimated to be of just this kind
+    word_coverage: Floats  # `coverage` by the rows' words alone
+    own_word: str | None = None  # one that most of these rows use, and few others
+
+    @property
+    def coverage(self) -> Floats:
+        return self.shares @ containment()
+
+    @property
+    def grounding(self) -> float:
+        """The share of the rows whose kind is in that family."""
+        return float(self.shares @ [kind.family == "grounding" for kind in catalogue().values()])
 
 
 @dataclass(frozen=True)
 class Matcher:
-    """A row for each row, and a column for each kind."""
-
-    scores: Floats
-    words: Floats
-    phrases: Bools
-    grounding: Floats
+    read: Bools  # which rows the other fields describe
+    embedding_odds: Floats
+    phrase_odds: Floats
+    field_odds: Floats  # how well the row suits each kind's field
+    terms: csr_matrix
+    words: pl.DataFrame
 
     def match(self, rows: Bools) -> Match:
-        words, phrases = self.words[rows].mean(axis=0), self.phrases[rows].mean(axis=0)
-        scores = self.scores[rows].mean(axis=0) + PHRASES_WEIGHT * np.sqrt(phrases)
-        return Match(scores, words, phrases, float(self.grounding[rows].mean()))
+        own = rows[self.read]
+        if not own.any():
+            nothing = np.zeros(len(catalogue()), np.float32)
+            return Match(nothing, nothing)
+        words = self.phrase_odds[own] + WORDS_WEIGHT * word_cosines(self._typical_terms(own))
+        words += self._priors(own)
+        shares = _shares(words + self.embedding_odds[own])
+        return Match(shares, _shares(words) @ containment(), own_word(self.words, own))
+
+    def _priors(self, own: Bools) -> Floats:
+        """A kind from another field than the rows' is likely to match only by chance."""
+        corpus, rows = self.field_odds.mean(axis=0), self.field_odds[own].mean(axis=0)
+        suits = CORPUS_SHARE * corpus + (1 - CORPUS_SHARE) * rows
+        return np.where(fields() == COMMON, COMMON_BONUS, suits - suits.max())
+
+    def _typical_terms(self, own: Bools) -> csr_matrix:
+        """A term counts as far as these rows use it more than others. The rest tell of subjects."""
+        used = self.terms > 0
+        inside, outside = (used[at].sum(axis=0) / max(at.sum(), 1) for at in (own, ~own))
+        lift = np.maximum(np.asarray(inside - outside), 0)
+        return csr_matrix(self.terms[own].multiply(np.sqrt(lift)))
 
 
-def matcher_for(points: Points, clusters: Ints, encoder: Encoder) -> Matcher:
-    texts = points.rows["evidence"]
-    tuned = _cosines(points.embeddings, encoder)
-    rank = pl.DataFrame({"cluster": clusters}).select(pl.int_range(pl.len()).over("cluster"))
-    read = rank.to_series().to_numpy() < UNTUNED_ROWS
-    plain = encoder.untuned.embed(texts.filter(read).to_list())
-    means = group_means(plain, clusters[read] + 1)[clusters + 1]
-    # What all the rows have in common is mostly their subject, and counts for half.
-    middle, kinds = _kind_embeddings(encoder.untuned)
-    untuned = (means - (means.mean(axis=0) + middle) / 2) @ kinds.T
-    tfidf, descriptions, finder, owners = _lexical_models()
-    words = (tfidf.transform(texts) @ descriptions.T).toarray().astype(np.float32)
-    others = UNTUNED_WEIGHT * untuned + WORDS_WEIGHT * words
-    return Matcher(
-        _with_narrower(tuned) + others + _priors(tuned + others),
-        words,
-        (finder.transform(texts) @ owners.T).toarray() > 0,
-        _grounding(tuned),
-    )
+def matcher_for(points: Points, groups: Ints, encoder: Encoder) -> Matcher:
+    rank = pl.DataFrame({"group": groups}).select(pl.int_range(pl.len()).over("group"))
+    ranks = rank.to_series().to_numpy()
+    read = ranks < MOST_ROWS
+    texts = points.rows["evidence"].filter(read)
+    terms, phrases = term_weights(texts), np.float32(PHRASE_WEIGHT) * phrase_hits(texts)
+    untuned = _untuned_cosines(texts, groups[read], ranks[read] < UNTUNED_ROWS, encoder.untuned)
+    tuned = kind_cosines(points.embeddings[read], encoder)
+    embedding = TUNED_WEIGHT * tuned + UNTUNED_WEIGHT * untuned
+    fields = _field_odds(embedding + phrases + WORDS_WEIGHT * word_cosines(terms))
+    return Matcher(read, embedding, phrases, fields, terms, content_words(texts))
 
 
-def kinds_with(phrase: str) -> Bools:
-    """Which kinds are described with any word of the phrase."""
-    tfidf, descriptions, _, _ = _lexical_models()
-    return np.asarray((tfidf.transform([phrase]) @ descriptions.T).toarray()[0] > 0)
+def _untuned_cosines(texts: pl.Series, groups: Ints, sample: Bools, encoder: Encoder) -> Floats:
+    """It knows better the kinds that tuning left out. Rows outside the sample get their mean."""
+    known = kind_cosines(encoder.embed(texts.filter(sample).to_list()), encoder)
+    numbers = np.unique(groups, return_inverse=True)[1]
+    cosines = group_means(known, numbers[sample])[numbers]
+    cosines[sample] = known
+    return cosines
 
 
-def nearest_families(embeddings: Floats, encoder: Encoder) -> Words:
-    return np.where(_grounding(_cosines(embeddings, encoder)) > 0.5, "grounding", "inference")
+def _shares(odds: Floats) -> Floats:
+    return np.asarray(softmax(odds + GROUP_WEIGHT * odds.mean(axis=0)).mean(axis=0), np.float32)
 
 
-def _cosines(embeddings: Floats, encoder: Encoder) -> Floats:
-    middle, kinds = _kind_embeddings(encoder)
-    return np.asarray(unit(embeddings - middle) @ kinds.T, np.float32)
-
-
-def _with_narrower(cosines: Floats) -> Floats:
-    """A row near a narrow kind is as near the common kind that holds it.
-
-    One field's broad kinds, such as weak storytelling, are too vague to be helped so.
-    """
-    ids, widened = list(catalogue()), cosines.copy()
-    for own, kind in enumerate(catalogue().values()):
-        if kind.within and catalogue()[kind.within].field == COMMON:
-            broad = ids.index(kind.within)
-            widened[:, broad] = np.maximum(widened[:, broad], cosines[:, own])
-    return widened
-
-
-def _priors(scores: Floats) -> Floats:
-    """Narrow kinds match by chance more often, and most of all those of another field."""
-    fields = np.array([kind.field for kind in catalogue().values()])
-    suits = {
-        field: np.sort(scores[:, fields == field], axis=1)[:, -FIELD_KINDS:].mean()
-        for field in set(fields)
-    }
-    best = max(suits.values())
-    suits[COMMON] += GENERAL_BONUS
-    priors = [suits[k.field] - best + GENERAL_BONUS * (not k.within) for k in catalogue().values()]
-    return np.array(priors, np.float32)
-
-
-def _grounding(cosines: Floats) -> Floats:
-    is_grounding = np.array([kind.family == "grounding" for kind in catalogue().values()])
-    return np.asarray(softmax(FAMILY_SHARPNESS * cosines) @ is_grounding, np.float32)
-
-
-def _texts(kind: Kind) -> list[str]:
-    return [kind.name, kind.definition, *kind.cues]
-
-
-def _kind_embeddings(encoder: Encoder) -> tuple[Floats, Floats]:
-    """Their mean, and each kind's direction from it. That takes seconds, so it is kept on disk."""
-    embed = _embed_kinds
-    with suppress(OSError):  # with no folder to write in, it is done each time
-        embed = Memory(user_cache_path("misstep"), verbose=0).cache(embed, ignore=["encoder"])
-    # The embedding of a text tells encoders apart, even two that were saved under one name.
-    fingerprint = encoder.embed(["The answer is wrong."]).round(3)
-    return embed(encoder, fingerprint, [_texts(kind) for kind in catalogue().values()])
-
-
-def _embed_kinds(
-    encoder: Encoder, fingerprint: Floats, texts: list[list[str]]
-) -> tuple[Floats, Floats]:
-    embeddings = encoder.embed([text for own in texts for text in own])
-    owners = np.repeat(np.arange(len(texts)), [len(own) for own in texts])
-    middle = embeddings.mean(axis=0)
-    return middle, unit(group_means(embeddings - middle, owners))
-
-
-@cache
-def _lexical_models() -> tuple[Any, Any, Any, Any]:
-    """TF-IDF with each kind's vector, and a finder of phrases with each kind's own."""
-    from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-    from sklearn.preprocessing import MultiLabelBinarizer
-
-    kinds = catalogue().values()
-    options = {"tokenizer": _stems, "token_pattern": None, "strip_accents": "unicode"}
-    tfidf = TfidfVectorizer(**options, ngram_range=(1, 2), sublinear_tf=True)
-    descriptions = tfidf.fit_transform(" . ".join([*_texts(k), *k.words]) for k in kinds)
-    plain = tfidf.build_preprocessor()
-    phrases = [{" ".join(_stems(plain(text))) for text in (k.name, *k.words)} for k in kinds]
-    binarizer = MultiLabelBinarizer(sparse_output=True)
-    owners = binarizer.fit_transform(phrases)
-    finder = CountVectorizer(
-        **options, ngram_range=(1, LONGEST_PHRASE), vocabulary=binarizer.classes_
-    )
-    return tfidf, descriptions, finder, owners
-
-
-def _stems(text: str) -> list[str]:
-    words = re.findall(r"[^\W\d_]+|,", re.sub(r"n['’]t\b", " not", text))
-    stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)
-    return stems
+def _field_odds(odds: Floats) -> Floats:
+    suits = np.empty_like(odds)
+    for field in set(fields()):
+        own = fields() == field
+        suits[:, own] = np.sort(odds[:, own], axis=1)[:, -FIELD_KINDS:].mean(axis=1, keepdims=True)
+    return suits

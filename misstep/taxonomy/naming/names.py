@@ -2,23 +2,25 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
-import numpy as np
+import polars as pl
 
+from misstep.embeddings.terms import STEM_LETTERS
 from misstep.schema.rows import FamilyId
 from misstep.schema.taxonomy import Wording
-from misstep.taxonomy.naming.catalogue import catalogue
+from misstep.taxonomy.naming.catalogue import catalogue, containment
+from misstep.taxonomy.naming.choosing import best_kinds, coverage, narrower_kinds, pattern_kind
 from misstep.taxonomy.naming.examples import typical_sentences
 from misstep.taxonomy.naming.keywords import Keywords
-from misstep.taxonomy.naming.matching import Match, kinds_with
+from misstep.taxonomy.naming.kind_words import term_weights, word_cosines
+from misstep.taxonomy.naming.matching import Match
+from misstep.taxonomy.naming.phrases import fault_phrases
 from misstep.taxonomy.points import Points
 
-LEAST_SCORE, LEAST_PATTERN_SCORE = 0.5, 0.9
-NEAR_BEST = 0.12  # a kind that scores this little less than the best is about as good
-# The rows' own words confirm a kind if it is among this many by their likeness, or if this share
-# of the rows has one of its phrases.
-CONFIRMING_RANK, CONFIRMING_SHARE = 15, 0.1
-DOMINANT_LIFT = 0.6  # a keyword that sets the rows apart this well is their word for the fault
+# Kinds name the rows if they cover the first share of them, or the second if the fault may be new.
+LEAST_COVERAGE, SURE_COVERAGE = 0.15, 0.5
+LOOSE_COVERAGE = 0.3  # kinds that cover less are shown with a warning
 CLEAR_FAMILY = 0.65
 
 
@@ -29,49 +31,82 @@ class Name:
     question: str
     family: FamilyId
     weak_family_fit: bool
-    kind: str | None  # its id in the catalogue
+    kinds: tuple[str, ...] = ()  # their ids in the catalogue
     from_rows: tuple[Wording, ...] = ()
+    loose: bool = False  # the rows seem to have no one fault in common
 
-
-def suggested_kinds(match: Match, least: float, dominant: str | None = None) -> list[str]:
-    """The kinds that describe the rows about equally well, the best first. There may be none."""
-    ids = list(catalogue())
-    alike = (match.words > 0) & (match.words >= np.sort(match.words)[-CONFIRMING_RANK])
-    confirmed = alike | (match.phrases >= CONFIRMING_SHARE)
-    if dominant:
-        confirmed &= kinds_with(dominant) | (match.phrases >= 2 * CONFIRMING_SHARE)
-    scores = np.where(confirmed, match.scores, -np.inf)
-    good = np.flatnonzero(scores >= max(least, scores.max() - NEAR_BEST))
-    return [ids[at] for at in good[np.argsort(-scores[good], kind="stable")]]
+    @property
+    def kind(self) -> str | None:
+        return self.kinds[0] if len(self.kinds) == 1 else None
 
 
 def category_name(rows: Points, match: Match, keywords: Keywords, taken: Collection[str]) -> Name:
-    """A known kind; or one that has a category already, narrowed; or else a typical sentence."""
-    telling = sorted(keywords, key=lambda phrase: -keywords[phrase])
-    dominant = next((phrase for phrase in telling if keywords[phrase] >= DOMINANT_LIFT), None)
-    kinds = [_of_kind(id_) for id_ in suggested_kinds(match, LEAST_SCORE, dominant)]
-    options = [
-        *kinds,
-        *(_narrowed(kind, phrase) for kind in kinds[:1] for phrase in telling),
-        *(_quoted(sentence, telling, match) for sentence in typical_sentences(rows, keywords)),
-    ]
+    """The best name that is not `taken`."""
     used = {name.casefold() for name in taken}
-    return next((name for name in options if name.name.casefold() not in used), options[-1])
+    options = _candidates(rows, match, keywords)
+    return next((name for name in options if used.isdisjoint(_spellings(name))), options[0])
 
 
-def pattern_names(matches: Sequence[Match], taken: Collection[str | None]) -> list[str | None]:
-    """A part of a category is a pattern only if it is clearly a kind that is not `taken`."""
-    names: list[str | None] = []
+def pattern_names(matches: Sequence[Match], taken: Collection[str]) -> list[str | None]:
+    """A part of a category is a pattern only if most of it is of a kind that is not `taken`."""
+    kinds: list[str | None] = []
     for match in matches:
-        kinds = suggested_kinds(match, LEAST_PATTERN_SCORE) if len(matches) > 1 else []
-        free = (catalogue()[id_].name for id_ in kinds if id_ not in taken)
-        names.append(next((name for name in free if name not in names), None))
-    return names
+        kind = pattern_kind(match, taken) if len(matches) > 1 else None
+        kinds.append(None if kind in kinds else kind)
+    return [kind and catalogue()[kind].name for kind in kinds]
 
 
-def _of_kind(id_: str) -> Name:
-    kind = catalogue()[id_]
-    return Name(kind.name, kind.definition, kind.question, kind.family, kind.weak_family_fit, id_)
+def _candidates(rows: Points, match: Match, keywords: Keywords) -> list[Name]:
+    """Best first. A kind that another category has is still preferred to one that fits worse."""
+    telling = sorted(keywords, key=lambda phrase: -keywords[phrase])
+    kinds, word = best_kinds(match), match.own_word
+    phrases = [p for p in fault_phrases(rows.rows["evidence"]) if word and word[:STEM_LETTERS] in p]
+    # The rows may have a fault that the catalogue lacks if these kinds do not explain their word,
+    # and either no kind does or the word makes a phrase for a fault.
+    described = _described_with(word or "")
+    strange = word and described.isdisjoint(kinds) and (phrases or not described)
+    if coverage(match, kinds) >= (SURE_COVERAGE if strange else LEAST_COVERAGE):
+        known = replace(_of_kinds(kinds), loose=coverage(match, kinds) < LOOSE_COVERAGE)
+        narrower = [_of_kinds(ids) for ids in [narrower_kinds(match, kinds)] if ids]
+        return [known, *narrower, *(_narrowed(known, phrase) for phrase in telling)]
+    sentences = typical_sentences(rows, keywords)
+    return [
+        *(_of_rows(phrase.capitalize(), sentences[0], telling, match) for phrase in phrases),
+        *(_of_rows(f"“{sentence}”", sentence, telling, match) for sentence in sentences),
+    ]
+
+
+def _spellings(name: Name) -> set[str]:
+    """Two kinds make the same name in either order."""
+    turned = name.name if name.from_rows else _joined_name(name.kinds[::-1])
+    return {name.name.casefold(), turned.casefold()}
+
+
+def _described_with(word: str) -> set[str]:
+    """The kinds that are described with the word, and the broader ones that hold them."""
+    having = word_cosines(term_weights(pl.Series([word])))[0] @ containment()
+    return set(compress(catalogue(), having))
+
+
+def _of_kinds(ids: Sequence[str]) -> Name:
+    first, *others = (catalogue()[id_] for id_ in ids)
+    definition, question = first.definition, first.question
+    for other in others:
+        definition += f" Or {_lowered(other.definition)}"
+        question = f"{question.removesuffix('?')}, or {_lowered(other.question)}"
+    weak = first.weak_family_fit or any(other.family != first.family for other in others)
+    return Name(_joined_name(ids), definition, question, first.family, weak, tuple(ids))
+
+
+def _joined_name(ids: Sequence[str]) -> str:
+    names = [catalogue()[id_].name for id_ in ids]
+    gap = ", or " if any(len(name.split()) > 2 for name in names) else " or "
+    return gap.join(names[:1] + [_lowered(name) for name in names[1:]])
+
+
+def _lowered(text: str) -> str:
+    """For the middle of a sentence. An opening acronym stays as it is."""
+    return text if text[:2].isupper() else text[0].lower() + text[1:]
 
 
 def _narrowed(name: Name, phrase: str) -> Name:
@@ -83,15 +118,15 @@ def _narrowed(name: Name, phrase: str) -> Name:
     )
 
 
-def _quoted(sentence: str, phrases: Sequence[str], match: Match) -> Name:
+def _of_rows(name: str, sentence: str, phrases: Sequence[str], match: Match) -> Name:
     words = ", ".join(f"“{phrase}”" for phrase in phrases[:3])
     return Name(
-        f"“{sentence}”",
+        name,
         f"The text has a fault of the same kind as in “{sentence}”, on whatever subject."
         + f" Typical words are {words}." * bool(words),
         f"Does the text have a fault of the same kind as in “{sentence}”?",
         "grounding" if match.grounding > 0.5 else "inference",
         max(match.grounding, 1 - match.grounding) < CLEAR_FAMILY,
-        None,
-        ("name", "definition", "annotator_question"),
+        from_rows=("name", "definition", "annotator_question"),
+        loose=not match.own_word,
     )
