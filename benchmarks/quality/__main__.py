@@ -14,6 +14,7 @@ from benchmarks.quality.graders import graders
 from benchmarks.quality.groups import groups
 from benchmarks.quality.kinds import kinds
 from benchmarks.quality.stability import stability
+from benchmarks.quality.teaching import teaching
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -29,7 +30,7 @@ def main(
     context.obj = context.with_resource(caching(cache))
 
 
-for command in (groups, stability, kinds, evidence, graders, codebook, ablation):
+for command in (groups, stability, kinds, evidence, graders, codebook, teaching, ablation):
     app.command()(command)
 app.add_typer(names.app, name="names")
 app()

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import yaml
 
 import misstep
 from benchmarks.quality import corpora as given
@@ -14,6 +15,7 @@ from misstep.schema.arrays import Floats, unit
 from misstep.taxonomy.labelling.texts import points_of
 
 EXAMPLES, LEAST_ROWS = 3, 10
+DEFINITIONS = Path(__file__).with_name("definitions.yaml")
 
 
 def codebook(
@@ -28,30 +30,51 @@ def codebook(
     show("Macro F1 from a codebook", lines, mean=True)
 
 
+def with_common_labels(corpus: pl.DataFrame) -> pl.DataFrame:
+    """A gold label that is rare, or is several joined, becomes null."""
+    gold = pl.col("gold_category")
+    common = (pl.len().over(gold) >= LEAST_ROWS) & ~gold.str.contains("+", literal=True)
+    return corpus.with_columns(pl.when(common).then(gold))
+
+
+def defined(name: str, corpus: pl.DataFrame) -> list[dict[str, Any]]:
+    """A codebook of the corpus's gold labels, with their model-written definitions."""
+    definitions = yaml.safe_load(DEFINITIONS.read_bytes())[name]
+    labels = corpus["gold_category"].drop_nulls().unique().sort()
+    return [{"name": label, "definition": definitions[label]} for label in labels]
+
+
+def closed(corpus: pl.DataFrame, entries: list[Any], seed: int = 0) -> misstep.Result:
+    rows = given.hidden(corpus.drop("index", strict=False))
+    return misstep.discover(rows, codebook=entries, closed=True, seed=seed)
+
+
 def _line(folder: Path, name: str, rows: int, seeds: int) -> Line:
-    corpus = given.read(folder, name, rows)
-    common = pl.len().over("gold_category") >= LEAST_ROWS
-    corpus = corpus.with_columns(pl.when(common).then("gold_category")).with_row_index()
-    names = corpus["gold_category"].drop_nulls().unique().sort().to_list()
+    corpus = with_common_labels(given.read(folder, name, rows)).with_row_index()
+    entries = defined(name, corpus)
+    names = [entry["name"] for entry in entries]
     plain = choose_encoder("english").untuned.embed
     texts = plain(corpus["explanation"].to_list())
-    by_name = _nearest(texts, plain([name.replace("_", " ") for name in names]), names)
+    wordings = plain([f"{e['name'].replace('_', ' ')}: {e['definition']}" for e in entries])
     return {
         "Corpus": name,
         "Categories": len(names),
-        **means([_from_examples(corpus, names, texts, seed) for seed in range(seeds)]),
-        "misstep, names alone": _f1(corpus, _names(_closed(corpus, names))),
-        "MiniLM, names alone": _f1(corpus, by_name),
+        **means([_from_examples(corpus, entries, texts, seed) for seed in range(seeds)]),
+        "misstep, no examples": _f1(corpus, _names(closed(corpus, entries))),
+        "MiniLM, no examples": _f1(corpus, _nearest(texts, wordings, names)),
     }
 
 
-def _from_examples(corpus: pl.DataFrame, names: list[str], plain: Floats, seed: int) -> Line:
+def _from_examples(
+    corpus: pl.DataFrame, entries: list[dict[str, Any]], plain: Floats, seed: int
+) -> Line:
+    names = [entry["name"] for entry in entries]
     drawn = [corpus.filter(gold_category=name).sample(EXAMPLES, seed=seed) for name in names]
     entries = [
-        {"name": name, "examples": rows["explanation"].to_list()}
-        for name, rows in zip(names, drawn, strict=True)
+        entry | {"examples": rows["explanation"].to_list()}
+        for entry, rows in zip(entries, drawn, strict=True)
     ]
-    found, at = _closed(corpus, entries), np.array([rows["index"] for rows in drawn])
+    found, at = closed(corpus, entries), np.array([rows["index"] for rows in drawn])
     own = points_of(corpus.select("explanation"), found.classifier).features
     unseen = corpus.filter(~pl.col("index").is_in(at.ravel().tolist()))
     return {
@@ -59,10 +82,6 @@ def _from_examples(corpus: pl.DataFrame, names: list[str], plain: Floats, seed: 
         "Nearest centroid, own features": _f1(unseen, _nearest(own, own[at].mean(axis=1), names)),
         "Nearest centroid, MiniLM": _f1(unseen, _nearest(plain, plain[at].mean(axis=1), names)),
     }
-
-
-def _closed(corpus: pl.DataFrame, entries: list[Any]) -> misstep.Result:
-    return misstep.discover(given.hidden(corpus.drop("index")), codebook=entries, closed=True)
 
 
 def _names(found: misstep.Result) -> pl.Series:

@@ -193,15 +193,21 @@ def correct(
     dry_run: Annotated[bool, Option("--dry-run", help="Only measure; change no label.")] = False,
     encoding: options.Encoding = None,
 ) -> None:
-    """Read a spot check back: show each category's precision, and keep the corrections."""
+    """Read a spot check or the report's CSV back: show precision, and learn from the answers."""
+    from misstep.curation.changes import Edited
+
     check = _editor(context).correct(sheet, encoding=encoding, dry_run=dry_run)
     for row in check.precision.to_dicts():
         echo(
             f"{row['precision']:>5.0%}  {row['name']}: {row['right']} of {row['checked']} right "
             f"(95% interval {row['low']:.0%} to {row['high']:.0%})"
         )
-    change = check.change
-    echo(f"Version {change.version}: {change.summary}" if change else "No label was changed.")
+    if whole := check.overall:
+        echo(f"{whole.estimate:>5.0%}  in all (95% interval {whole.low:.0%} to {whole.high:.0%})")
+    if check.change:
+        show_change(Edited(check.change, check.taxonomy))
+    else:
+        echo("No label was changed.")
 
 
 @edit.command()

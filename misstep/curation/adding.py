@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import polars as pl
-
 from misstep.curation.changes import next_version
 from misstep.curation.relabelling import following, relabelled
 from misstep.curation.stored_points import sample_points
-from misstep.curation.teaching import corrections_for, count_followers, keep_taught
+from misstep.curation.teaching import count_followers, keep_taught
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Taxonomy
 from misstep.store.folder import load_classifier, load_corrections
@@ -17,6 +15,7 @@ from misstep.taxonomy.categories import EXAMPLES
 from misstep.taxonomy.codebooks.reading import Entry
 from misstep.taxonomy.codebooks.seeding import added_draft, seeds_of
 from misstep.taxonomy.drafts import give_identity
+from misstep.taxonomy.labelling.learning import corrections_for, example_rows
 from misstep.taxonomy.points import text_rows
 
 LEAST_EXAMPLES = 3  # where there is no definition
@@ -51,12 +50,10 @@ def added(folder: Path, before: Taxonomy, entry: Entry, question: str | None) ->
     category.examples = category.examples or entry.examples[:EXAMPLES]
     after.family(draft.family).categories.append(category)
 
-    new, given = old.extended(draft.centroids, draft.owners), pl.Series(entry.examples, dtype=str)
-    pins = corrections_for(
-        given.to_frame("explanation").with_columns(category=pl.lit(category.id)), new
-    )
-    new = keep_taught(folder, after, new, load_corrections(folder, before), pins)
+    new = old.extended(draft.centroids, draft.owners)
+    pins = corrections_for(example_rows({category.id: entry.examples}), new)
+    new = keep_taught(folder, after, new, points, load_corrections(folder, before), pins)
     after = relabelled(folder, after, following(folder, old, new))
     after = next_version(folder, before, after, "add", f"Added {category.name!r}.", [category.id])
-    count_followers(folder, before, after, given)
+    count_followers(folder, before, after, pins["explanation"])
     return after

@@ -7,13 +7,13 @@ import polars as pl
 
 from misstep.curation.changes import next_version
 from misstep.curation.relabelling import following, relabelled
-from misstep.curation.teaching import keep_taught
 from misstep.runner import Runner
 from misstep.schema.taxonomy import Action, Delivery, Proposal, Taxonomy
 from misstep.store.arrays import pack, unpack
 from misstep.store.files import keep, stored
 from misstep.store.folder import (
     every_field,
+    keep_classifier,
     load_corrections,
     load_frame,
     load_pool,
@@ -22,8 +22,7 @@ from misstep.taxonomy.clustering.new_categories import POOL_ROWS, worst_fitting
 from misstep.taxonomy.discovery import grow
 from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.labelling.centroids import Centroids, centroid_of
-from misstep.taxonomy.labelling.classifier import Classifier, Owner, owners_of
-from misstep.taxonomy.labelling.shards import label_distinct
+from misstep.taxonomy.labelling.classifier import Classifier, Owner, classify, owners_of
 from misstep.taxonomy.labelling.texts import as_bytes, points_of
 from misstep.taxonomy.naming.llm_naming import Namer
 from misstep.taxonomy.points import KEY, distinct_rows, text_rows
@@ -39,6 +38,8 @@ def pooled(
     classifier: Classifier,
 ) -> pl.DataFrame:
     """The pool that `propose` takes, once a batch's distinct rows have joined it."""
+    if taxonomy.made.settings.codebook == "closed":
+        return text_rows([])
     earlier = load_pool(folder, taxonomy.pool) if taxonomy.pool else _first_pool(folder, taxonomy)
     misfits = worst_fitting(rows.with_columns(labels["embedding"], founding=False, among=0), labels)
     since = pl.col("among") + pl.when("founding").then(0).otherwise(len(rows))
@@ -47,13 +48,15 @@ def pooled(
         .unique(KEY, keep="first", maintain_order=True)
         .join(load_corrections(folder, taxonomy), "explanation", "anti", maintain_order="left")
         .with_columns(among=since)
+        .select(*rows.columns, "embedding", "founding", "among")
         .filter(
             pl.col("founding") | (pl.col("among").rank("ordinal").over("founding") <= POOL_ROWS)
         )
     )
     if pool.is_empty():
         return pool
-    return pool.with_columns(embedding=as_bytes(points_of(pool, classifier).embeddings))
+    points = points_of(pool, classifier)  # its evidence and embeddings serve every later step
+    return points.rows.with_columns(embedding=as_bytes(points.embeddings))
 
 
 def pool_without(folder: Path, taxonomy: Taxonomy, withdrawn: Delivery) -> str | None:
@@ -75,7 +78,7 @@ def propose(
     runner: Runner,
 ) -> tuple[list[Proposal], pl.DataFrame]:
     """New categories in the pool, and what is left of the pool without their rows."""
-    if taxonomy.made.settings.codebook == "closed":
+    if pool.is_empty():
         return [], pool
     classifier = _with_decided(folder, taxonomy, classifier)
     later, founding = pool.filter(founding=False), pool.filter("founding")
@@ -84,7 +87,7 @@ def propose(
         return [], pool
     for draft in drafts:
         classifier = classifier.extended(draft.centroids, draft.owners)
-    homes = label_distinct(pool, classifier, runner)["category"]
+    homes = classify(points_of(pool, classifier), classifier)["category"]
     for category in (draft.category for draft in drafts):
         category.count = int((homes == category.id).sum())  # in the pool; more may follow
     taken = homes.is_in([draft.category.id for draft in drafts]).fill_null(False)
@@ -111,7 +114,7 @@ def adopted(
         category = proposal.category.model_copy(update={"edited": action != "grow"}, deep=True)
         after.family(proposal.family).categories.append(category)
         new = _with_proposal(folder, new, proposal)
-    new = keep_taught(folder, after, new, load_corrections(folder, before))
+    after.labeller = keep_classifier(folder, new)
     after = relabelled(folder, after, following(folder, classifier, new))
     names = ", ".join(repr(proposal.category.name) for proposal in proposals)
     verb = "Found" if action == "grow" else "Approved"

@@ -23,6 +23,7 @@ from misstep.store.files import refusing_faults, replace_file
 from misstep.store.folder import (
     TAXONOMY,
     keep_classifier,
+    keep_corrections,
     keep_delivery,
     keep_embeddings,
     keep_labels,
@@ -111,6 +112,7 @@ def save_discovery(folder: Path, result: Result, deliveries: Sequence[Delivery])
     """The caller holds the folder's lock. The result's taxonomy gains the names of its files."""
     taxonomy, rows = result.taxonomy, result.rows
     taxonomy.labeller = keep_classifier(folder, result.classifier)
+    taxonomy.corrections = keep_corrections(folder, result.corrections)
     taxonomy.batches = []
     for delivery in deliveries:
         own = rows.labels["batch"] == delivery.id

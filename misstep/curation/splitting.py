@@ -8,7 +8,8 @@ import polars as pl
 
 from misstep.curation.changes import next_version
 from misstep.curation.relabelling import dividing, relabelled
-from misstep.curation.teaching import corrections_for, keep_taught
+from misstep.curation.stored_points import sample_points
+from misstep.curation.teaching import keep_taught
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Taxonomy
 from misstep.store.folder import (
@@ -21,6 +22,7 @@ from misstep.taxonomy import editing
 from misstep.taxonomy.discovery import find_clusters, name_clusters
 from misstep.taxonomy.drafts import filed_under, identified, take_measures
 from misstep.taxonomy.labelling.centroids import places_of
+from misstep.taxonomy.labelling.learning import corrections_for
 from misstep.taxonomy.labelling.texts import points_of
 from misstep.taxonomy.points import distinct_rows
 from misstep.taxonomy.sample import LEAST_DISTINCT, SAMPLE_ROWS
@@ -73,7 +75,8 @@ def halved(folder: Path, before: Taxonomy, asked: str, name: str | None) -> Taxo
     earlier_pins = load_corrections(folder, before)
     pinned = earlier_pins.filter(pl.col("cluster").is_in(gone))
     pins = corrections_for(pinned.with_columns(category=pl.lit(old.id)), classifier)
-    classifier = keep_taught(folder, after, classifier, earlier_pins, pins)
+    ordinary = sample_points(folder, before, classifier)
+    classifier = keep_taught(folder, after, classifier, ordinary, earlier_pins, pins)
     ids = [old.id, new.id]
     after = relabelled(folder, after, dividing(folder, ids, classifier))
     summary = f"Split {new.name!r} from {old.name!r}."

@@ -1,29 +1,31 @@
-"""A person checks some rows of each category. That measures it, and corrects those rows."""
+"""Read a checked sheet back. Its random rows measure precision, and all its rows teach."""
 
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from hashlib import sha256
 from pathlib import Path
 
 import polars as pl
 
-from misstep.corpus.check_sheet import NO_CATEGORY, Answer, read_answers, sheet_bytes
+from misstep.corpus.check_sheet import AT_RANDOM, NO_CATEGORY, Answer, read_answers
 from misstep.corpus.tables import blaming
 from misstep.curation.changes import changing, save
+from misstep.curation.precision import overall, precision_table, precisions
+from misstep.curation.sampling import keyed_rows
 from misstep.curation.teaching import taught_version, unsettled
 from misstep.schema.errors import MisstepError
-from misstep.schema.taxonomy import Change, Taxonomy
-from misstep.store.files import replace_file
-from misstep.store.folder import (
-    every_field,
-    every_label,
-    load_corrections,
-    open_taxonomy,
-)
-from misstep.store.output_checks import check_free
+from misstep.schema.taxonomy import Change, Precision, Taxonomy
+from misstep.store.folder import load_corrections, open_taxonomy
 from misstep.taxonomy.editing import find_category
+from misstep.taxonomy.labelling.corrections import DRAWN, PICKED
 
-SUFFIXES = (".xlsx", ".csv")
+COMPARED_LETTERS = 60  # the page cuts long explanations, and a spreadsheet may change their marks
+CHECKED = pl.Schema(
+    {
+        **dict.fromkeys(("row_key", "shown", "category", "drawn"), pl.String()),
+        "version": pl.Int64(),
+        "is_bare_no": pl.Boolean(),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -34,35 +36,7 @@ class SpotCheck:
     precision: pl.DataFrame
     change: Change | None  # None if nothing was to be kept, or it had been already
     taxonomy: Taxonomy = field(repr=False)
-
-
-def write_sample(folder: Path, sheet: Path, per_category: int, seed: int, overwrite: bool) -> int:
-    """Distinct explanations, less those that a person has set, which would flatter the result."""
-    if sheet.suffix.lower() not in SUFFIXES:
-        raise MisstepError(f"The sheet's name must end in {' or '.join(SUFFIXES)}.")
-    if per_category < 1:
-        raise MisstepError("--per-category must be 1 or more.")
-    check_free(sheet.parent, [sheet.name], overwrite, "name")
-    taxonomy = open_taxonomy(folder)
-    rows = (
-        _keyed_rows(folder, taxonomy)
-        .drop_nulls("category_id")
-        .unique("explanation", keep="first")
-        .join(load_corrections(folder, taxonomy), "explanation", "anti")
-    )
-    lots = [sha256(f"{seed} {text}".encode()).digest() for text in rows["explanation"]]
-    names = {category.id: category.name for category in taxonomy.categories}
-    drawn = (
-        rows.sort(pl.Series(lots, dtype=pl.Binary))
-        .filter(pl.int_range(pl.len()).over("category_id") < per_category)
-        .with_columns(category=pl.col("category_id").replace(names))
-        .sort("category", maintain_order=True)
-    )
-    if drawn.is_empty():
-        raise MisstepError("Every row that has a category has been checked already.")
-    guide = sorted((category.name, category.definition) for category in taxonomy.categories)
-    replace_file(sheet, sheet_bytes(drawn, guide, sheet.suffix.lower()))
-    return len(drawn)
+    overall: Precision | None = None  # of all those categories, weighted by their rows
 
 
 def read_back(folder: Path, sheet: Path, encoding: str | None, dry_run: bool) -> SpotCheck:
@@ -70,51 +44,79 @@ def read_back(folder: Path, sheet: Path, encoding: str | None, dry_run: bool) ->
         raise MisstepError(f"{sheet}: no row is checked. Write yes or no under is_right.")
     with nullcontext(open_taxonomy(folder)) if dry_run else changing(folder) as before:
         with blaming(str(sheet)):
-            checked = _checked(answers, before, _keyed_rows(folder, before))
-        precision = _precision(checked, before)
-        # A "yes" says nothing of a row that a later edit has moved.
-        moved = pl.col("shown").ne_missing(pl.col("category_id"))
-        news = checked.filter(~(pl.col("is_right") & moved))
-        news = unsettled(folder, before, news)
+            checked = _checked(answers, before, keyed_rows(folder, before))
+        found = precisions(checked.filter(drawn=AT_RANDOM), before)
+        table, whole = precision_table(found, before), overall(found, before)
+        news = unsettled(folder, before, checked.filter(~_is_outdated_yes(folder, before)))
         if dry_run or news.is_empty():
-            return SpotCheck(precision, None, before)
+            return SpotCheck(table, None, before, whole)
 
         wrong = len(news.filter(~pl.col("is_right")))
         summary = f"A spot check corrected {wrong} rows and confirmed {len(news) - wrong}."
         after = taught_version(folder, before, news, summary)
+        after.precision = whole or after.precision
+        for category in after.categories:
+            category.precision = found.get(category.id, category.precision)
         save(folder, after)
-        return SpotCheck(precision, after.history[-1], after)
+        return SpotCheck(table, after.history[-1], after, whole)
 
 
-def _keyed_rows(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
-    """A key is a batch and a position. Its letters keep a spreadsheet from seeing a number."""
-    key = pl.format("{}-row{}", "batch", pl.int_range(1, pl.len() + 1).over("batch"))
-    labels = every_label(folder, taxonomy.batches).select(category_id="category", row_key=key)
-    return every_field(folder, taxonomy.batches).select("explanation", "step").hstack(labels)
+def _is_outdated_yes(folder: Path, taxonomy: Taxonomy) -> pl.Expr:
+    """A "yes" says nothing of a row that a later edit or correction has put elsewhere.
+
+    It still counts if the row only followed other corrections, as when a sheet is read in parts.
+    """
+    last_edit = max(change.version for change in taxonomy.history if change.action != "correct")
+    is_set = pl.col("explanation").is_in(
+        load_corrections(folder, taxonomy)["explanation"].implode()
+    )
+    moved = pl.col("shown").ne_missing(pl.col("category_id"))
+    return pl.col("is_right") & moved & (is_set | (pl.col("version").fill_null(0) < last_edit))
 
 
 def _checked(answers: list[Answer], taxonomy: Taxonomy, rows: pl.DataFrame) -> pl.DataFrame:
     """Each checked row, with the category `shown` and the `category` that it should have."""
     keys = set(rows.drop_nulls("explanation")["row_key"])
     verdicts: dict[str, tuple[str | None, str | None]] = {}
+    records = {}
     for answer in answers:
-        with blaming(f"row_key {answer.row_key[:60]!r}"):
-            if (key := answer.row_key.lower()) not in keys:
+        with blaming(answer.place):
+            if (key := _key(answer, rows)) not in keys:
                 raise MisstepError("this taxonomy has no such row. Was its batch replaced?")
             verdict = _verdict(answer, taxonomy)
             if verdicts.setdefault(key, verdict) != verdict:
                 raise MisstepError("it is there twice, with different answers.")
-    schema = dict.fromkeys(("row_key", "shown", "category"), pl.String)
-    given = pl.DataFrame(
-        [(key, *verdict) for key, verdict in verdicts.items()], schema, orient="row"
+        is_bare_no = not answer.is_right and not answer.right_category
+        records[key] = (key, *verdict, answer.drawn, answer.version, is_bare_no)
+    is_right = pl.col("shown").eq_missing(pl.col("category"))
+    # A sheet in which only the errors are marked is no fair sample, whoever drew it.
+    is_fair = (pl.col("drawn") != "") & is_right.any()
+    origin = pl.when(is_fair).then(pl.lit(DRAWN)).otherwise(pl.lit(PICKED))
+    return (
+        pl.DataFrame(list(records.values()), CHECKED, orient="row")
+        .join(rows, "row_key", maintain_order="left")
+        # A "no" alone does not say that rows like this one fit no category.
+        .with_columns(is_right=is_right, origin=pl.when(~pl.col("is_bare_no")).then(origin))
     )
-    return given.join(rows, "row_key").with_columns(
-        is_right=pl.col("shown").eq_missing(pl.col("category"))
-    )
+
+
+def _key(answer: Answer, rows: pl.DataFrame) -> str | None:
+    """The page numbers its rows, and a number holds only while the explanation is the same."""
+    if answer.drawn:
+        return answer.row.lower()
+    if not (answer.row.isdecimal() and 1 <= int(answer.row) <= len(rows)):
+        return None
+    row = rows.row(int(answer.row) - 1, named=True)
+    same = _letters(row["explanation"] or "") == _letters(answer.explanation)
+    return str(row["row_key"]) if same else None
+
+
+def _letters(text: str) -> list[str]:
+    return [letter for letter in text if letter.isalnum()][:COMPARED_LETTERS]
 
 
 def _verdict(answer: Answer, taxonomy: Taxonomy) -> tuple[str | None, str | None]:
-    shown = _living(answer.category_id, taxonomy)
+    shown = _living(answer.category_id, taxonomy) if answer.category_id else None
     if not answer.right_category:
         return shown, shown if answer.is_right else None
     right = _living(answer.right_category, taxonomy)
@@ -136,16 +138,3 @@ def _living(asked: str, taxonomy: Taxonomy) -> str | None:
         if asked.casefold() not in (*known, NO_CATEGORY):
             raise
         return known.get(asked.casefold())
-
-
-def _precision(checked: pl.DataFrame, taxonomy: Taxonomy) -> pl.DataFrame:
-    from scipy.stats import binomtest
-
-    rows = []
-    for category in taxonomy.categories:
-        if count := len(own := checked.filter(shown=category.id)):
-            right = int(own["is_right"].sum())
-            low, high = binomtest(right, count).proportion_ci(method="wilson")
-            rows.append((category.id, category.name, count, right, right / count, low, high))
-    names = ["category", "name", "checked", "right", "precision", "low", "high"]
-    return pl.DataFrame(rows, names, orient="row")

@@ -7,52 +7,47 @@ import polars as pl
 
 from misstep.curation.changes import next_version
 from misstep.curation.relabelling import following, relabelled
+from misstep.curation.stored_points import sample_points
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Taxonomy
-from misstep.store.files import keep
-from misstep.store.folder import every_field, keep_classifier, load_classifier, load_corrections
+from misstep.store.folder import (
+    every_field,
+    keep_classifier,
+    keep_corrections,
+    load_classifier,
+    load_corrections,
+)
 from misstep.store.history import moves_between
 from misstep.taxonomy.editing import find_category
-from misstep.taxonomy.labelling.classifier import Classifier, clusters_within
-from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS, WORDING
-from misstep.taxonomy.labelling.texts import as_bytes, points_of
-from misstep.taxonomy.points import text_rows
-
-
-def corrections_for(wanted: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
-    """Corrections that put each `explanation` in its `category`, or in none if that is null."""
-    if wanted.is_empty():
-        return NO_CORRECTIONS
-    points = points_of(wanted.select("explanation"), classifier)
-    clusters = pl.Series(clusters_within(points, wanted["category"].to_list(), classifier))
-    return points.rows.select(
-        "explanation",
-        cluster=pl.when(wanted["category"].is_not_null()).then(clusters),
-        evidence="evidence",
-        embedding=as_bytes(points.embeddings),
-    )
+from misstep.taxonomy.labelling.classifier import Classifier
+from misstep.taxonomy.labelling.corrections import PICKED, standing
+from misstep.taxonomy.labelling.learning import corrections_for, taught
+from misstep.taxonomy.points import Points, text_rows
 
 
 def keep_taught(
-    folder: Path, taxonomy: Taxonomy, classifier: Classifier, *corrections: pl.DataFrame
+    folder: Path,
+    taxonomy: Taxonomy,
+    classifier: Classifier,
+    ordinary: Points,
+    *corrections: pl.DataFrame,
 ) -> Classifier:
     """Store the corrections, the later overruling the earlier, and the classifier they train."""
-    every = (
-        pl.concat([NO_CORRECTIONS, *corrections])
-        .filter(WORDING.is_last_distinct())
-        .filter(pl.col("cluster").is_in(list(classifier.owners)).fill_null(True))
-        .sort("explanation")
-    )
-    taxonomy.corrections = keep(folder, every, "parquet") if len(every) else None
+    every = standing(pl.concat(corrections), classifier.owners)
+    classifier = taught(classifier, every, ordinary)
+    taxonomy.corrections = keep_corrections(folder, every)
     taxonomy.labeller = keep_classifier(folder, classifier)
     return classifier
 
 
 def taught_version(folder: Path, before: Taxonomy, wanted: pl.DataFrame, summary: str) -> Taxonomy:
-    """The next version, in which each `explanation` has its `category`. `is_right` if it had."""
+    """The next version, in which each `explanation` has its `category`.
+
+    `wanted` also has each one's `origin`, and `is_right` if it only confirms a label.
+    """
     after, old = before.model_copy(deep=True), load_classifier(folder, before)
-    earlier = load_corrections(folder, before)
-    new = keep_taught(folder, after, old, earlier, corrections_for(wanted, old))
+    earlier, ordinary = load_corrections(folder, before), sample_points(folder, before, old)
+    new = keep_taught(folder, after, old, ordinary, earlier, corrections_for(wanted, old))
     targets = sorted(wanted.filter(~pl.col("is_right"))["category"].drop_nulls().unique())
     for category in after.categories:
         category.edited |= category.id in targets
@@ -66,7 +61,10 @@ def assigned(folder: Path, before: Taxonomy, texts: Sequence[str], asked: str | 
     """The next version, in which these explanations have one category, or none."""
     target = None if asked is None else find_category(before, asked)
     wanted = text_rows(filter(None, map(str.strip, texts))).select(
-        "explanation", category=pl.lit(target.id if target else None, pl.String), is_right=False
+        "explanation",
+        category=pl.lit(target.id if target else None, pl.String),
+        is_right=False,
+        origin=pl.lit(PICKED),
     )
     if not any(map(str.strip, texts)):
         raise MisstepError("Give at least one explanation.")

@@ -12,6 +12,7 @@ from misstep.curation.growth import adopted
 from misstep.curation.llm_choice import namer_for
 from misstep.curation.relabelling import regrouping, relabelled
 from misstep.curation.result import Result
+from misstep.curation.sampling import write_sample
 from misstep.curation.splitting import halved
 from misstep.curation.stored_points import sample_points
 from misstep.curation.stored_samples import stored_samples
@@ -210,14 +211,12 @@ class Editor:
         overwrite: bool = False,
     ) -> int:
         """Write some rows of each category to an .xlsx or .csv file to check. Returns how many."""
-        return spot_check.write_sample(
-            self.folder, Path(sheet).expanduser(), per_category, seed, overwrite
-        )
+        return write_sample(self.folder, Path(sheet).expanduser(), per_category, seed, overwrite)
 
     def correct(
         self, sheet: str | os.PathLike[str], *, encoding: str | None = None, dry_run: bool = False
     ) -> spot_check.SpotCheck:
-        """Read a checked sample: measure each category's precision, and keep the corrections."""
+        """Read a checked sample, or the report's CSV: measure precision, and learn the answers."""
         return spot_check.read_back(self.folder, Path(sheet).expanduser(), encoding, dry_run)
 
     def undo(self) -> Edited:

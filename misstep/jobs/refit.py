@@ -10,7 +10,7 @@ from misstep.curation.changes import Edited, changing, next_version, saved
 from misstep.curation.llm_choice import namer_for
 from misstep.curation.relabelling import afresh, relabelled
 from misstep.curation.settings import check_restating, overruled
-from misstep.curation.teaching import corrections_for, keep_taught
+from misstep.curation.teaching import keep_taught
 from misstep.runner import DIRECT, Runner
 from misstep.schema.taxonomy import Category, Pattern, Taxonomy
 from misstep.store.folder import every_field, every_label, load_corrections
@@ -29,6 +29,7 @@ from misstep.taxonomy.drafts import (
 from misstep.taxonomy.id_matching import continued
 from misstep.taxonomy.labelling.centroids import MAP_ROWS, centroid_of, joined
 from misstep.taxonomy.labelling.classifier import Classifier, owners_in
+from misstep.taxonomy.labelling.learning import WEAK_ROWS, corrections_for
 from misstep.taxonomy.labelling.texts import points_of
 from misstep.taxonomy.naming import llm_naming
 from misstep.taxonomy.points import KEY, distinct_rows, text_rows
@@ -81,7 +82,9 @@ def refit(
         classifier = replace(
             found.classifier, centroids=centroids, owners=owners_in(after.families)
         )
-        classifier = keep_taught(home, after, classifier, _corrections(home, before, classifier))
+        corrections = _corrections(home, before, classifier)
+        ordinary = points_of(rows.head(WEAK_ROWS), classifier)
+        classifier = keep_taught(home, after, classifier, ordinary, corrections)
         after = relabelled(home, after, afresh(classifier, runner, rows[*KEY, "embedding"]))
 
         ids = {category.id for category in after.categories}

@@ -240,6 +240,7 @@ class ClassifierFiles(BaseModel):
     tuning: StoredFile | None = Field(description="The change to the encoder's weights.")
     view: StoredFile = Field(description="How a row becomes features, frozen at discovery.")
     centres: StoredFile = Field(description="Where each cluster lies.")
+    lessons: StoredFile | None = Field(default=None, description="What corrections taught it.")
 
 
 class Taxonomy(BaseModel):

@@ -43,6 +43,7 @@ from misstep.store.migrations import (
 from misstep.taxonomy.labelling.centroids import Centroids
 from misstep.taxonomy.labelling.classifier import Classifier, owners_in
 from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS
+from misstep.taxonomy.labelling.lessons import Lessons
 
 TAXONOMY = "taxonomy.json"
 WAITING = "waiting.json"
@@ -144,11 +145,12 @@ def _name_of(state: Taxonomy | Waiting) -> str:
 
 
 def keep_classifier(folder: Path, classifier: Classifier) -> ClassifierFiles:
-    tuning, space = classifier.encoder.tuning, classifier.space
+    tuning, space, lessons = classifier.encoder.tuning, classifier.space, classifier.lessons
     return ClassifierFiles(
         tuning=keep(folder, tuning, "safetensors") if tuning else None,
         view=keep(folder, pack(space.emptied() if isinstance(space, ReadySpace) else space), "npz"),
         centres=keep(folder, pack(classifier.centroids), "npz"),
+        lessons=keep(folder, pack(lessons), "npz") if len(lessons.ids) else None,
     )
 
 
@@ -167,6 +169,7 @@ def load_classifier(folder: Path, taxonomy: Taxonomy) -> Classifier:
         unpack(view, kind),
         centroids,
         owners,
+        unpack(stored(folder, files.lessons), Lessons) if files.lessons else Lessons(),
     )
 
 
@@ -201,6 +204,10 @@ def keep_embeddings(folder: Path, rows: pl.DataFrame) -> str:
 
 def load_frame(folder: Path, name: str) -> pl.DataFrame:
     return pl.read_parquet(stored(folder, name), glob=False)
+
+
+def keep_corrections(folder: Path, corrections: pl.DataFrame) -> str | None:
+    return keep(folder, corrections, "parquet") if len(corrections) else None
 
 
 def load_corrections(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:

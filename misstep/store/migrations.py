@@ -11,7 +11,7 @@ import polars as pl
 
 from misstep.schema.rows import LABELS
 from misstep.schema.taxonomy import FORMAT_VERSION, Category, Taxonomy, Waiting, Wording
-from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS
+from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS, PICKED
 
 FORMAT_1_ARRAYS = {
     "view.boilerplate": "boilerplate.opening",
@@ -57,7 +57,10 @@ def upgraded_labels(labels: pl.DataFrame) -> pl.DataFrame:
 
 
 def upgraded_corrections(corrections: pl.DataFrame) -> pl.DataFrame:
-    renamed = corrections.rename({"pattern": "cluster"}, strict=False)
+    if "origin" in corrections.columns:
+        return corrections
+    origin = pl.when(pl.col("pattern").is_not_null()).then(pl.lit(PICKED))
+    renamed = corrections.select("explanation", cluster="pattern", origin=origin)
     return pl.concat([NO_CORRECTIONS, renamed], how="diagonal")
 
 

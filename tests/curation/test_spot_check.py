@@ -18,7 +18,7 @@ def folder(example_folder, tmp_path):
 
 @pytest.fixture
 def sheet(folder, tmp_path):
-    misstep.edit(folder).sample(tmp_path / "sample.csv", per_category=4)
+    misstep.edit(folder).sample(tmp_path / "sample.csv", per_category=8)
     return pl.read_csv(tmp_path / "sample.csv", infer_schema=False)
 
 
@@ -70,7 +70,7 @@ def test_corrections_give_precision_and_outlive_batches_and_edits(folder, sheet,
         (two.id, 1, 1.0),
     ]
     assert check.precision["low", "high"].row(0) == pytest.approx((0.046, 0.699), abs=0.001)
-    assert check.change.rows_moved == 3
+    assert check.change.rows_moved - check.change.rows_followed == 3
     assert "No label was changed" in cli("edit", folder, "correct", path)
 
     editor.merge(three.id, two.id)
@@ -124,7 +124,11 @@ def test_a_sheet_is_still_read_after_a_merge(folder, sheet, tmp_path):
     misstep.edit(folder).merge(one.id, two.id)
     check = misstep.edit(folder).correct(tmp_path / "checked.csv")
     assert check.precision["category", "precision"].rows() == [(one.id, 1.0), (three.id, 0.0)]
-    assert whole(folder).categories[0].count == one.count + two.count + 1
+    assert check.change.rows_moved - check.change.rows_followed == 1
+    assert (
+        labels_in(folder).join(pl.concat(filled), "explanation")["category"].to_list()
+        == [one.id] * 2
+    )
 
 
 @pytest.mark.parametrize(

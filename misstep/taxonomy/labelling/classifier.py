@@ -1,7 +1,7 @@
 """The one classifier. A row's label depends on that row and the taxonomy alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,14 @@ from misstep.schema.arrays import Floats, Words
 from misstep.schema.rows import LABELS, NO_MISTAKE, FamilyId
 from misstep.schema.taxonomy import Category, Family
 from misstep.taxonomy.labelling.centroids import Centroids, joined, places_of
+from misstep.taxonomy.labelling.lessons import NO_CLUSTER, Lessons
 from misstep.taxonomy.points import Points
 
 SHARPNESS = 10  # turns cosines into odds
 NO_MISTAKE_COSINE = 0.5
+NO_CATEGORY_MARGIN = (
+    0.3  # until corrections raise it, "none" scores this far under the best cluster
+)
 LEAST_FIT, GOOD_FIT = 0.3, 0.8  # cosines of a row's embedding to a cluster's
 
 
@@ -37,6 +41,7 @@ class Classifier:
     space: FeatureSpace
     centroids: Centroids
     owners: Owners
+    lessons: Lessons = field(default_factory=Lessons)
 
     def extended(self, centroids: Centroids, owners: Owners) -> "Classifier":
         both = joined([self.centroids, centroids])
@@ -77,25 +82,29 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
     track = points.tracks[:, None]
     barred = (track != "") & (track != np.where(centroids.tracks == "", families, centroids.tracks))
 
-    scores = np.where(barred, -9, _products(points.features, centroids.directions))
+    cosines = np.where(barred, -9, _products(points.features, centroids.directions))
+    learnt = _learnt(points.features, classifier)
+    scores, of_none = cosines + learnt[:, :-1], cosines.max(1) - NO_CATEGORY_MARGIN + learnt[:, -1]
     offered = np.where(np.isin(categories, within), scores, -99) if within else scores
     cluster, ids = offered.argmax(axis=1), np.unique(categories)
     odds = np.exp(SHARPNESS * np.column_stack([scores[:, categories == c].max(1) for c in ids]))
     others = np.where(ids == categories[cluster][:, None], 0, odds)
     fits = np.where(barred, -1, _products(points.embeddings, centroids.embeddings))
-    own_fit = np.where(categories == categories[cluster][:, None], fits, -1).max(axis=1)
+    # A row that corrections drew away from its nearest centroid still fits as well as it did.
+    own = categories == categories[cluster][:, None]
+    own_fit = np.where(own | (categories == categories[cosines.argmax(1), None]), fits, -1).max(1)
     chance = (odds - others).max(axis=1) / odds.sum(axis=1)
     confidence = chance * np.clip(own_fit / GOOD_FIT, 0, 1)
 
     reason = no_mistake(points.rows, points.embeddings, classifier.encoder)
-    misfit = (own_fit < LEAST_FIT) | barred[rows, cluster]
+    misfit = (own_fit < LEAST_FIT) | barred[rows, cluster] | (of_none > scores.max(axis=1))
     reason = np.where((reason == "") & misfit, "fits_nothing", reason)
     runner_up = pl.Series(ids[others.argmax(1)]).set(pl.Series(others.max(1) < 1e-30), None)
     labels = owners.select(
         pl.all().gather(cluster), confidence=confidence.round(3), runner_up=runner_up
     )
     assigned = pl.Series(reason == "")
-    x, y = places_of(points.features, centroids, cluster).T
+    x, y = places_of(points.features, centroids, cosines.argmax(axis=1)).T
     return (
         labels.select(pl.when(assigned).then(name).name.keep() for name in labels.columns)
         .with_columns(
@@ -134,6 +143,15 @@ def clusters_within(
     scores[np.array(categories)[:, None] != owners] = -9
     nearest: list[str] = ids[scores.argmax(axis=1)].tolist()
     return nearest
+
+
+def _learnt(features: Floats, classifier: Classifier) -> Any:
+    """What corrections add to each cluster's score, and last to that of no category."""
+    ids = [*classifier.centroids.ids.tolist(), NO_CLUSTER]
+    if not len(classifier.lessons.ids):
+        return np.zeros((1, len(ids)))
+    weights, biases = classifier.lessons.of(ids, features.shape[1])
+    return _products(features, weights) + biases
 
 
 def _products(rows: Floats, columns: Floats) -> Any:

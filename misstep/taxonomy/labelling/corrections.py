@@ -4,11 +4,13 @@ import polars as pl
 
 from misstep.taxonomy.labelling.classifier import Owners, owner_table
 
+DRAWN, PICKED = "drawn", "picked"  # misstep chose the row for a spot check, or a person did
 # A correction names a cluster, so it follows merges and splits. Null means "fits nothing".
 NO_CORRECTIONS = pl.DataFrame(
     schema={
         "explanation": pl.String,
         "cluster": pl.String,
+        "origin": pl.String,  # DRAWN, PICKED, or null if the classifier is not to learn from it
         "evidence": pl.String,
         "embedding": pl.Binary,
     }
@@ -20,6 +22,12 @@ WORDING = (
     .str.replace_all(r"(?:[.,;:!?…]*(?:\s|$)|[。，！？])+", " ")
     .str.strip_chars()
 )
+
+
+def standing(corrections: pl.DataFrame, owners: Owners) -> pl.DataFrame:
+    """The latest correction of each wording, unless its cluster is gone."""
+    latest = corrections.filter(WORDING.is_last_distinct())
+    return latest.filter(pl.col("cluster").is_in(list(owners)).fill_null(True)).sort("explanation")
 
 
 def corrected(
