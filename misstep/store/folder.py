@@ -150,7 +150,7 @@ def keep_classifier(folder: Path, classifier: Classifier) -> ClassifierFiles:
         tuning=keep(folder, tuning, "safetensors") if tuning else None,
         view=keep(folder, pack(space.emptied() if isinstance(space, ReadySpace) else space), "npz"),
         centres=keep(folder, pack(classifier.centroids), "npz"),
-        lessons=keep(folder, pack(lessons), "npz") if len(lessons.ids) else None,
+        lessons=keep(folder, pack(lessons), "npz") if lessons else None,
     )
 
 
@@ -169,7 +169,7 @@ def load_classifier(folder: Path, taxonomy: Taxonomy) -> Classifier:
         unpack(view, kind),
         centroids,
         owners,
-        unpack(stored(folder, files.lessons), Lessons) if files.lessons else Lessons(),
+        unpack(stored(folder, files.lessons), Lessons) if files.lessons else None,
     )
 
 

@@ -1,7 +1,7 @@
 """The one classifier. A row's label depends on that row and the taxonomy alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ class Classifier:
     space: FeatureSpace
     centroids: Centroids
     owners: Owners
-    lessons: Lessons = field(default_factory=Lessons)
+    lessons: Lessons | None = None  # until a person corrects a row
 
     def extended(self, centroids: Centroids, owners: Owners) -> "Classifier":
         both = joined([self.centroids, centroids])
@@ -83,13 +83,18 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
     barred = (track != "") & (track != np.where(centroids.tracks == "", families, centroids.tracks))
 
     cosines = np.where(barred, -9, _products(points.features, centroids.directions))
-    learnt = _learnt(points.features, classifier)
-    scores, of_none = cosines + learnt[:, :-1], cosines.max(1) - NO_CATEGORY_MARGIN + learnt[:, -1]
+    scores, of_none = cosines, cosines.max(axis=1) - NO_CATEGORY_MARGIN
+    fits = _products(points.embeddings, centroids.embeddings)
+    if classifier.lessons:
+        lessons = classifier.lessons.of([*centroids.ids.tolist(), NO_CLUSTER])
+        learnt = _products(points.features, lessons.weights) + lessons.biases
+        scores, of_none = scores + learnt[:, :-1], of_none + learnt[:, -1]
+        fits = np.maximum(fits, _products(points.embeddings, lessons.embeddings[:-1]))
     offered = np.where(np.isin(categories, within), scores, -99) if within else scores
     cluster, ids = offered.argmax(axis=1), np.unique(categories)
     odds = np.exp(SHARPNESS * np.column_stack([scores[:, categories == c].max(1) for c in ids]))
     others = np.where(ids == categories[cluster][:, None], 0, odds)
-    fits = np.where(barred, -1, _products(points.embeddings, centroids.embeddings))
+    fits[barred] = -1
     # A row that corrections drew away from its nearest centroid still fits as well as it did.
     own = categories == categories[cluster][:, None]
     own_fit = np.where(own | (categories == categories[cosines.argmax(1), None]), fits, -1).max(1)
@@ -143,15 +148,6 @@ def clusters_within(
     scores[np.array(categories)[:, None] != owners] = -9
     nearest: list[str] = ids[scores.argmax(axis=1)].tolist()
     return nearest
-
-
-def _learnt(features: Floats, classifier: Classifier) -> Any:
-    """What corrections add to each cluster's score, and last to that of no category."""
-    ids = [*classifier.centroids.ids.tolist(), NO_CLUSTER]
-    if not len(classifier.lessons.ids):
-        return np.zeros((1, len(ids)))
-    weights, biases = classifier.lessons.of(ids, features.shape[1])
-    return _products(features, weights) + biases
 
 
 def _products(rows: Floats, columns: Floats) -> Any:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from misstep.schema.arrays import Bools, Floats, Ints, softmax
+from misstep.schema.arrays import Bools, Ints, softmax, unit
 from misstep.taxonomy.labelling.classifier import (
     NO_CATEGORY_MARGIN,
     SHARPNESS,
@@ -22,8 +22,8 @@ from misstep.taxonomy.labelling.classifier import (
 )
 from misstep.taxonomy.labelling.corrections import DRAWN, NO_CORRECTIONS, PICKED
 from misstep.taxonomy.labelling.lessons import NO_CLUSTER, Lessons
-from misstep.taxonomy.labelling.texts import as_bytes, points_of
-from misstep.taxonomy.points import Points
+from misstep.taxonomy.labelling.texts import as_bytes, points_of, recalled_embeddings
+from misstep.taxonomy.points import Points, points_in
 
 DRAWN_SHARPNESS = 5  # under SHARPNESS, so that a spot check can overrule the centroids sooner
 PRIOR_DEVIATION = 2  # of each weight, in logits. A bias has 1.
@@ -61,19 +61,20 @@ def taught(classifier: Classifier, corrections: pl.DataFrame, ordinary: Points) 
     `ordinary` is a random sample of the rows.
     """
     if (corrections := corrections.drop_nulls("origin")).is_empty():
-        return replace(classifier, lessons=Lessons())
+        return replace(classifier, lessons=None)
     ids = [*classifier.centroids.ids.tolist(), NO_CLUSTER]
     homes = [classifier.owners[id_].category for id_ in ids[:-1]]
     classes = np.append(np.unique(homes, return_inverse=True)[1], len(set(homes)))
-    answers = classes[[ids.index(id_ or NO_CLUSTER) for id_ in corrections["cluster"]]]
+    clusters = np.array([ids.index(id_ or NO_CLUSTER) for id_ in corrections["cluster"]])
+    points = _points(corrections, classifier)
     weak = ordinary.features[:: -(-len(ordinary) // WEAK_ROWS)]
-    features = np.vstack([_features(corrections, classifier), weak])
+    features = np.vstack([points.features, weak])
 
     inputs = np.column_stack([PRIOR_DEVIATION * features, np.ones(len(features))])
     cosines = features @ classifier.centroids.directions.T
     best = [cosines[:, classes[:-1] == number].max(axis=1) for number in range(classes[-1])]
     scores = np.column_stack([*best, cosines.max(axis=1) - NO_CATEGORY_MARGIN])
-    targets = np.eye(scores.shape[1])[np.append(answers, np.zeros(len(weak), int))]
+    targets = np.eye(scores.shape[1])[np.append(classes[clusters], np.zeros(len(weak), int))]
     origins = np.array([*corrections["origin"], *[""] * len(weak)])
     drawn, picked, is_weak = (origins == origin for origin in (DRAWN, PICKED, ""))
 
@@ -85,17 +86,18 @@ def taught(classifier: Classifier, corrections: pl.DataFrame, ordinary: Points) 
         weights = picked + is_weak * (WEAK_WEIGHT + WEAK_WEIGHT_EACH * picked.sum()) / len(weak)
         learnt += _fitted(inputs, scores + inputs @ learnt, targets, is_weak, weights, SHARPNESS)
     by_cluster = learnt.T[classes].astype(np.float32)
-    lessons = Lessons(np.array(ids), PRIOR_DEVIATION * by_cluster[:, :-1], by_cluster[:, -1])
-    return replace(classifier, lessons=lessons)
+    # The rows that the centroids fit worst count most in the new means.
+    misfit = 1 - (points.embeddings @ classifier.centroids.embeddings.T).max(axis=1)
+    means = unit(((clusters == np.arange(len(ids))[:, None]) * misfit) @ points.embeddings)
+    slopes, biases = PRIOR_DEVIATION * by_cluster[:, :-1], by_cluster[:, -1]
+    return replace(classifier, lessons=Lessons(np.array(ids), slopes, biases, means))
 
 
-def _features(corrections: pl.DataFrame, classifier: Classifier) -> Floats:
+def _points(corrections: pl.DataFrame, classifier: Classifier) -> Points:
     if corrections["embedding"].has_nulls():  # from format 1
-        return points_of(corrections.select("explanation", "embedding"), classifier).features
-    embeddings = np.frombuffer(b"".join(corrections["embedding"]), np.float32)
-    return classifier.space.features(
-        embeddings.reshape(len(corrections), -1), corrections["evidence"]
-    )
+        return points_of(corrections.select("explanation", "embedding"), classifier)
+    embeddings = recalled_embeddings(corrections, classifier)
+    return points_in(classifier.space, corrections, embeddings, classifier.encoder)
 
 
 def _top_up(categories: Ints, drawn: Bools, is_weak: Bools) -> Any:

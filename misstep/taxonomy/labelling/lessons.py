@@ -1,6 +1,6 @@
 """What corrections add to the centroids' scores: a linear function of a row's features."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,15 +13,13 @@ NO_CLUSTER = ""  # the id under which rows that fit no category are learnt
 class Lessons:
     """One row for each cluster, so they hold however the clusters are regrouped."""
 
-    ids: Words = field(default_factory=lambda: np.array([], np.str_))
-    weights: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
-    biases: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    ids: Words
+    weights: Floats
+    biases: Floats
+    embeddings: Floats  # the mean of its corrected rows. A row near this fits the cluster too.
 
-    def of(self, ids: list[str], width: int) -> tuple[Floats, Floats]:
-        """The weights and biases of these clusters. One that came later has zeros."""
-        weights, biases = np.zeros((len(ids), width), np.float32), np.zeros(len(ids), np.float32)
-        known = {id_: number for number, id_ in enumerate(self.ids.tolist())}
-        for number, id_ in enumerate(ids):
-            if id_ in known:
-                weights[number], biases[number] = self.weights[known[id_]], self.biases[known[id_]]
-        return weights, biases
+    def of(self, ids: list[str]) -> "Lessons":
+        """For these clusters. One that came after the corrections has zeros."""
+        choice = (np.array(ids)[:, None] == self.ids).astype(np.float32)
+        arrays = (self.weights, self.biases, self.embeddings)
+        return Lessons(np.array(ids), *(choice @ array for array in arrays))
