@@ -22,6 +22,8 @@ TAUGHT_COSINE = 0.9
 
 
 def with_evidence(rows: pl.DataFrame, boilerplate: Boilerplate) -> pl.DataFrame:
+    if "sentences" in rows:  # they have been here before
+        return rows
     return rows.with_columns(find_evidence(rows["explanation"], boilerplate))
 
 
