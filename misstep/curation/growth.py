@@ -1,6 +1,7 @@
 """Rows that fit badly are pooled across batches, and may become new categories."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -18,7 +19,7 @@ from misstep.store.folder import (
     load_frame,
     load_pool,
 )
-from misstep.taxonomy.clustering.new_categories import POOL_ROWS, worst_fitting
+from misstep.taxonomy.clustering.new_categories import POOL_ROWS, new_clusters, worst_fitting
 from misstep.taxonomy.discovery import grow
 from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.labelling.centroids import Centroids, centroid_of
@@ -83,7 +84,9 @@ def propose(
     classifier = _with_decided(folder, taxonomy, classifier)
     later, founding = pool.filter(founding=False), pool.filter("founding")
     seed, earlier = taxonomy.made.settings.seed, taxonomy.every_category
-    if not (drafts := grow(later, founding, classifier, earlier, seed, namer, runner)):
+    before = None if founding.is_empty() else points_of(founding, classifier)
+    choose = partial(new_clusters, known=classifier.centroids, founding=before)
+    if not (drafts := grow(later, choose, classifier, earlier, seed, namer, runner)):
         return [], pool
     for draft in drafts:
         classifier = classifier.extended(draft.centroids, draft.owners)

@@ -53,16 +53,21 @@ def no_student(width: int) -> Student:
 
 def fit_student(words: pl.DataFrame, embeddings: Floats) -> Student:
     """Ridge regression on the embeddings' principal components."""
-    from sklearn.linear_model import Ridge
-
-    terms = with_pairs(words)
-    common = rows_per_term(terms).filter(pl.col("len") > 1).head(MOST_TERMS)
-    if common.is_empty():
-        return no_student(embeddings.shape[1])
-    vocabulary = common["term"].to_numpy().astype(np.str_)
     mean = embeddings.mean(axis=0)
     axes = principal_axes(embeddings - mean, DIMENSIONS)
-    ridge = Ridge(RIDGE, fit_intercept=False, solver="lsqr")
-    ridge.fit(term_matrix(terms, vocabulary, len(embeddings)), (embeddings - mean) @ axes)
-    weights = np.ascontiguousarray(ridge.coef_.T, np.float32)
-    return Student(TermWeights(vocabulary, weights), axes, mean, embeddings[:0])
+    terms = regress_on_terms(with_pairs(words), (embeddings - mean) @ axes)
+    return Student(terms, axes, mean, embeddings[:0])
+
+
+def regress_on_terms(terms: pl.DataFrame, targets: Floats) -> TermWeights:
+    """Weights that predict each row's `targets` from its terms. It needs terms that rows share."""
+    from sklearn.linear_model import Ridge
+
+    common = rows_per_term(terms).filter(pl.col("len") > 1).head(MOST_TERMS)
+    vocabulary = common["term"].to_numpy().astype(np.str_)
+    weights = np.zeros((len(common), targets.shape[1]), np.float32)
+    if len(common):
+        ridge = Ridge(RIDGE, fit_intercept=False, solver="lsqr")
+        ridge.fit(term_matrix(terms, vocabulary, len(targets)), targets)
+        weights[:] = ridge.coef_.T.reshape(weights.shape)
+    return TermWeights(vocabulary, weights)

@@ -1,8 +1,9 @@
 """From distinct explanations to a taxonomy, its classifier and their labels."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
 
@@ -10,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
+from misstep.embeddings.features import FeatureSpace
 from misstep.llm import connect
 from misstep.runner import Runner
 from misstep.schema.arrays import Floats, Ints
@@ -17,7 +19,7 @@ from misstep.schema.taxonomy import SHAKY, Category, Provenance, Settings, Taxon
 from misstep.taxonomy.categories import draft_categories, naming_doubts
 from misstep.taxonomy.clustering.clusters import cluster
 from misstep.taxonomy.clustering.layout import LAYOUT, beside, lay_out
-from misstep.taxonomy.clustering.new_categories import LEAST_ROWS, new_clusters, worst_fitting
+from misstep.taxonomy.clustering.new_categories import LEAST_ROWS
 from misstep.taxonomy.clustering.stability import stabilities
 from misstep.taxonomy.codebooks.reading import Entry
 from misstep.taxonomy.codebooks.seeding import seeded_drafts, seeds_of, unclaimed
@@ -26,18 +28,17 @@ from misstep.taxonomy.labelling.centroids import joined
 from misstep.taxonomy.labelling.classifier import Classifier, owners_in
 from misstep.taxonomy.labelling.distilling import with_student
 from misstep.taxonomy.labelling.shards import label_distinct
-from misstep.taxonomy.labelling.texts import as_bytes, points_of
+from misstep.taxonomy.labelling.texts import points_of, with_evidence
 from misstep.taxonomy.naming.llm_merging import judge_merges
 from misstep.taxonomy.naming.llm_naming import Namer, name_new
 from misstep.taxonomy.points import KEY, Points, points_afresh
+from misstep.taxonomy.rare_categories import rare_candidates, rare_clusters
 from misstep.taxonomy.restating import carried, restated_points
 from misstep.taxonomy.sample import embed_sample
 
 log = logging.getLogger(__name__)
 
-# Rare categories are looked for in this many rows, so no more than these are ever labelled twice.
 RARE_SEARCH_ROWS = 100_000
-UNSURE_ROWS = 500  # that the encoder reads for that, beside those that it has read already
 
 
 @dataclass(frozen=True)
@@ -76,36 +77,33 @@ def find_taxonomy(
     restated = None
     if settings.restate and (restater := restater or namer):
         restated = restated_points(points, settings.restate, encoder, space, restater)
-    found = runner.run(find_clusters, restated or points, settings.seed, settings.categories)
-    groups, places = found.clusters, found.places
-    if restated:
-        groups, places = carried(groups, points), lay_out(points.features, settings.seed)
-    drafts: list[Draft] = []
-    if codebook:
-        seeds = seeds_of(codebook, points, space, encoder)
-        groups = unclaimed(seeds, points, groups)
-        drafts = runner.run(seeded_drafts, seeds, points, groups < 0, places, encoder)
-    may_grow, given = settings.codebook != "closed", [draft.category for draft in drafts]
-    if may_grow and groups.max() >= 0:
-        drafts += runner.run(name_clusters, found, points, groups, places, encoder, namer, given)
+    given, found = _first_drafts(
+        points, restated, codebook, space, encoder, settings, namer, runner
+    )
+    drafts = given + found
     centroids = joined([draft.centroids for draft in drafts])
     classifier = Classifier(encoder, space, centroids, owners_in(filed(drafts)))
-    classifier = runner.run(with_student, classifier, sample)
-    parts = [sample, rows[len(sample) : RARE_SEARCH_ROWS], rows[RARE_SEARCH_ROWS:]]
-    labels = [label_distinct(part, classifier, runner) for part in parts[:2]]
 
-    if len(rows) > len(sample) and may_grow and not settings.categories:
+    searched, lookalikes = rows[len(sample) : RARE_SEARCH_ROWS], sample.clear()
+    if len(searched) and settings.codebook != "closed" and not settings.categories:
         log.info("Looking for rare categories")
-        pool = rare_candidates(rows[:RARE_SEARCH_ROWS], pl.concat(labels), classifier)
-        earlier = [draft.category for draft in drafts]
-        if rare := grow(pool, None, classifier, earlier, settings.seed, namer, runner):
-            for draft in rare:
-                classifier = classifier.extended(draft.centroids, draft.owners)
-            unseen = pool.join(sample, KEY, "anti", nulls_equal=True, maintain_order="left")
-            classifier = runner.run(with_student, classifier, sample, unseen)
-            parts[1] = parts[1].with_columns(labels[1]["embedding"])
-            drafts, labels = drafts + rare, []
-    labels += [label_distinct(part, classifier, runner) for part in parts[len(labels) :]]
+        searched = with_evidence(searched, space.boilerplate)
+        unusual, lookalikes = runner.run(rare_candidates, points, searched, classifier)
+        pool, earlier = (
+            pl.concat([unusual, lookalikes], how="diagonal"),
+            [d.category for d in drafts],
+        )
+        choose = partial(rare_clusters, sample=points, classifier=classifier)
+        for draft in grow(pool, choose, classifier, earlier, settings.seed, namer, runner):
+            classifier = classifier.extended(draft.centroids, draft.owners)
+            drafts.append(draft)
+
+    classifier = runner.run(with_student, classifier, sample, lookalikes)
+    searched = searched.join(
+        lookalikes.select(*KEY, "embedding"), KEY, "left", nulls_equal=True, maintain_order="left"
+    )
+    parts = (sample, searched, rows[RARE_SEARCH_ROWS:])
+    labels = [label_distinct(part, classifier, runner) for part in parts]
 
     made = Provenance(
         settings=settings,
@@ -126,37 +124,49 @@ def find_taxonomy(
     return Discovery(taxonomy, drafts, classifier, pl.concat(labels))
 
 
-def rare_candidates(
-    rows: pl.DataFrame, labels: pl.DataFrame, classifier: Classifier
-) -> pl.DataFrame:
-    """The rows that fit worst, with their `embedding`. Few of them are new to the encoder."""
-    unread = pl.col("embedding").is_null()
-    unsure = pl.col("confidence").rank("ordinal").over(unread) <= UNSURE_ROWS
-    fits = labels.select("evidence", fit=pl.when(~unread | unsure).then("fit"))
-    pool = worst_fitting(rows.with_columns(labels["embedding"]), fits)
-    if pool.is_empty():
-        return pool
-    return pool.with_columns(embedding=as_bytes(points_of(pool, classifier).embeddings))
+def _first_drafts(
+    points: Points,
+    restated: Points | None,
+    codebook: Sequence[Entry],
+    space: FeatureSpace,
+    encoder: Encoder,
+    settings: Settings,
+    namer: Namer | None,
+    runner: Runner,
+) -> tuple[list[Draft], list[Draft]]:
+    """The codebook's categories, and those that the sample's other rows form."""
+    found = runner.run(find_clusters, restated or points, settings.seed, settings.categories)
+    groups, places = found.clusters, found.places
+    if restated:
+        groups, places = carried(groups, points), lay_out(points.features, settings.seed)
+    given: list[Draft] = []
+    if codebook:
+        seeds = seeds_of(codebook, points, space, encoder)
+        groups = unclaimed(seeds, points, groups)
+        given = runner.run(seeded_drafts, seeds, points, groups < 0, places, encoder)
+    if settings.codebook == "closed" or groups.max() < 0:
+        return given, []
+    earlier = [draft.category for draft in given]
+    return given, runner.run(name_clusters, found, points, groups, places, encoder, namer, earlier)
 
 
 def grow(
     pool: pl.DataFrame,
-    founding: pl.DataFrame | None,
+    choose: Callable[[Points, Ints], Ints],
     classifier: Classifier,
     earlier: Collection[Category],
     seed: int,
     namer: Namer | None,
     runner: Runner,
 ) -> list[Draft]:
-    """New categories among distinct rows that fit badly. See `new_clusters` for `founding`."""
+    """New categories among distinct rows that fit badly. `choose` picks their clusters."""
     if len(pool) < LEAST_ROWS:
         return []
     points, encoder = runner.run(points_of, pool, classifier), classifier.encoder
     # A new kind has words of its own, which the taxonomy's feature space lacks.
     afresh = points_afresh(classifier.space, points.rows, points.embeddings, encoder)
     found = runner.run(find_clusters, afresh, seed)
-    before = None if founding is None or founding.is_empty() else points_of(founding, classifier)
-    groups = new_clusters(points, found.clusters, classifier.centroids, before)
+    groups = choose(points, found.clusters)
     if groups.max() < 0:
         return []
     places = beside(found.places, classifier.centroids.places)

@@ -1,0 +1,70 @@
+"""Finds the kinds of mistake in a large input that are too rare to form a cluster in the sample."""
+
+import numpy as np
+import polars as pl
+
+from misstep.embeddings.student import regress_on_terms
+from misstep.embeddings.terms import stems
+from misstep.schema.arrays import Bools, Floats, Ints, group_means, renumbered, unit
+from misstep.schema.rows import NO_MISTAKE
+from misstep.taxonomy.clustering.new_categories import LEAST_ROWS
+from misstep.taxonomy.labelling.classifier import Classifier, classify
+from misstep.taxonomy.labelling.texts import as_bytes, points_of
+from misstep.taxonomy.points import Points
+
+MISFIT_SHARE = 0.15  # of the sample
+RARE_CLASS_SHARE = 0.01  # of the sample, at most
+# A rare category's rows have a mean cosine to their own centroid that is this much above their
+# mean cosine to the nearest category's.
+LEAST_MARGIN = 0.3
+LOOKALIKES = 250  # rows that the encoder reads, for the misfits and again for the rare classes
+
+
+def rare_candidates(
+    sample: Points, others: pl.DataFrame, classifier: Classifier
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The sample's unusual rows, and those of the `others` that share their words, embedded.
+
+    The encoder is too slow to read every row. But a rare kind has a few rows in the sample, and a
+    regression on their words finds more. `others` have their evidence.
+    """
+    fit = (sample.embeddings @ classifier.centroids.embeddings.T).max(axis=1)
+    misfit = np.maximum(np.quantile(fit, MISFIT_SHARE) - fit, 0)
+    targets = np.column_stack([misfit, _in_rare_classes(sample, classifier)]).astype(np.float32)
+    model = regress_on_terms(stems(sample.rows["evidence"]), targets)
+    scores = model.project(stems(others["evidence"]), len(others))
+    found = others[np.union1d(_highest(scores[:, :1]), _highest(scores[:, 1:]))]
+    unusual = sample.take(targets.any(axis=1))
+    return (
+        unusual.rows.with_columns(embedding=as_bytes(unusual.embeddings)),
+        found.with_columns(embedding=as_bytes(points_of(found, classifier).embeddings)),
+    )
+
+
+def rare_clusters(pool: Points, clusters: Ints, sample: Points, classifier: Classifier) -> Ints:
+    """The pool's clusters that are kinds of their own, numbered afresh, and -1 for the rest."""
+    categories = classify(sample, classifier)["category"].rank("dense").fill_null(0).to_numpy()
+    known = unit(group_means(sample.embeddings, renumbered(categories.astype(np.int64) - 1)))
+    kept = np.full(len(clusters), -1)
+    for number in np.argsort(-np.bincount(clusters), kind="stable"):
+        own = clusters == number
+        mean = pool.embeddings[own].mean(axis=0)
+        margin = np.linalg.norm(mean) - (known @ mean).max()
+        if own.sum() >= LEAST_ROWS and margin >= LEAST_MARGIN:
+            kept[own], known = number, np.vstack([known, unit(mean)])
+    return renumbered(kept)
+
+
+def _in_rare_classes(sample: Points, classifier: Classifier) -> Bools:
+    """A column for each of the encoder's classes that only a few rows are nearest to."""
+    classes = [v for name, v in classifier.encoder.classes.items() if name not in NO_MISTAKE]
+    if not classes:
+        return np.zeros((len(sample), 0), bool)
+    nearest = (sample.embeddings @ np.stack(classes).T).argmax(axis=1)
+    counts = np.bincount(nearest)
+    rare = np.flatnonzero((counts > 1) & (counts <= RARE_CLASS_SHARE * len(sample)))
+    return np.asarray(nearest[:, None] == rare)
+
+
+def _highest(scores: Floats) -> Ints:
+    return np.argsort(-scores.max(axis=1, initial=-np.inf), kind="stable")[:LOOKALIKES]
