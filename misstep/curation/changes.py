@@ -108,10 +108,9 @@ def next_version(
 
     The `clustered` categories come straight from a clustering, which has measured them.
     """
-    labels = every_label(folder, after.batches)
+    labels, moves = every_label(folder, after.batches), moves_between(folder, before, after)
     if action not in ("undo", "replace"):  # these restore or keep the categories as they stood
-        refresh(folder, before, after, clustered)
-    moves = moves_between(folder, before, after)
+        refresh(folder, after, labels, moves, clustered)
     change = Change(
         version=before.version + 1,
         date=datetime.date.today(),

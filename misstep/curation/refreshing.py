@@ -9,8 +9,7 @@ import polars as pl
 from misstep.curation.stored_points import sample_points
 from misstep.schema.arrays import Bools, Ints, group_means, unit
 from misstep.schema.taxonomy import Category, Pattern, Taxonomy
-from misstep.store.folder import every_field, every_label, load_classifier
-from misstep.store.history import moves_between
+from misstep.store.folder import every_field, load_classifier
 from misstep.taxonomy.categories import EXAMPLES, PATTERN_EXAMPLES
 from misstep.taxonomy.clustering.stability import dataset_tie
 from misstep.taxonomy.naming.examples import typical
@@ -21,14 +20,18 @@ SAME_ROWS = 0.8  # with a lower Jaccard overlap of old and new rows, a category 
 RESAMPLES = 5
 
 
-def refresh(folder: Path, before: Taxonomy, after: Taxonomy, clustered: Collection[str]) -> None:
-    """Change `after`, whose batches are relabelled already."""
-    moves = moves_between(folder, before, after)
-    if moves["old"].equals(moves["new"]) and before.labeller == after.labeller:
+def refresh(
+    folder: Path,
+    after: Taxonomy,
+    labels: pl.DataFrame,
+    moves: pl.DataFrame,
+    clustered: Collection[str],
+) -> None:
+    """Change `after`, given every row's label and each one's `old` and `new` category."""
+    if moves["old"].equals(moves["new"]) and not clustered:
         return
     points = sample_points(folder, after, load_classifier(folder, after))
-    labels = every_label(folder, after.batches).select("category", "cluster")
-    labels = labels.hstack(every_field(folder, after.batches).select("explanation"))
+    labels = labels.select("category", "cluster", every_field(folder, after.batches)["explanation"])
     quoted = [text for c in after.categories for p in (c, *c.sub_flags) for text in p.examples]
     labels = labels.filter(pl.col("explanation").is_in(quoted))
     for category in after.categories:

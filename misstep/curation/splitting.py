@@ -35,27 +35,21 @@ def halved(folder: Path, before: Taxonomy, asked: str, name: str | None) -> Taxo
     family, gone = after.family_of(old.id), old.clusters
     own = every_label(folder, before.batches)["category"].eq_missing(old.id)
     rows = distinct_rows(every_field(folder, before.batches).filter(own)).head(SAMPLE_ROWS)
+    rows = _in_own_tracks(rows, [track or family for track in classifier.centroids.of(gone).tracks])
     too_few = MisstepError(
         f"The rows of {old.id} are too few or too alike to be clustered. Use `add` with examples "
         "of those that should leave it."
     )
     if len(rows) < LEAST_DISTINCT:
         raise too_few
-    points = points_of(rows.with_columns(family=pl.lit(None, pl.String)), classifier)
+    points = points_of(rows, classifier)
     found = find_clusters(points, before.made.settings.seed, wanted=2)
     if not found.clusters.any():
         raise too_few
     places, earlier = places_of(points.features, classifier.centroids), after.every_category
     halves = name_clusters(found, points, found.clusters, places, classifier.encoder, None, earlier)
-    track = classifier.centroids.of(gone).tracks[0]
     leaving, staying = (
-        replace(
-            halves[number],
-            family=family,
-            centroids=replace(
-                halves[number].centroids, tracks=np.full(len(halves[number].centroids.ids), track)
-            ),
-        )
+        replace(halves[number], family=family)
         for number in np.argsort(np.bincount(found.clusters), kind="stable")
     )
 
@@ -81,3 +75,14 @@ def halved(folder: Path, before: Taxonomy, asked: str, name: str | None) -> Taxo
     after = relabelled(folder, after, dividing(folder, ids, classifier))
     summary = f"Split {new.name!r} from {old.name!r}."
     return next_version(folder, before, after, "split", summary, ids, ids)
+
+
+def _in_own_tracks(rows: pl.DataFrame, tracks: list[str]) -> pl.DataFrame:
+    """No cluster spans two tracks, so a few stray rows must not make a half by themselves.
+
+    Strays have no track where others do, or a correction brought them from the other track.
+    """
+    if not rows["family"].count():
+        return rows
+    track = pl.col("family").fill_null(pl.lit(str(tracks[0])))
+    return rows.with_columns(track).filter(track.is_in(list(map(str, tracks))))

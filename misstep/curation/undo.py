@@ -34,17 +34,19 @@ def undone(folder: Path, current: Taxonomy) -> Taxonomy:
 
     restored = {category.id for category in earlier.every_category}
     after.retired += [r.model_copy() for r in current.retired if r.category.id not in restored]
-    if change.action != "refit":  # which changes the space that proposals and the pool lie in
+    if change.action != "refit":  # after a refit, the pool and proposals have other features
         after.pool = current.pool
         after.pending += [p for p in current.pending if p.category.id not in restored]
-    if change.action == "grow":  # or the next batch would bring them back
+    if change.action == "grow":  # mark them rejected, or the next batch would find them again
         found = (c for c in current.categories if c.id in change.categories)
         after.retired += [Retired(category=c, successor=None, rejected=True) for c in found]
 
     batches = _swap_back(folder, change, earlier, current, after) if change.withdrawn else None
 
-    same_clusters = (after.labeller, after.corrections) == (current.labeller, current.corrections)
-    relabel = regrouping(after) if same_clusters else afresh(load_classifier(folder, after), DIRECT)
+    same_classifier = (after.labeller, after.corrections) == (current.labeller, current.corrections)
+    relabel = (
+        regrouping(after) if same_classifier else afresh(load_classifier(folder, after), DIRECT)
+    )
     then = {(batch.id, batch.fields): batch for batch in earlier.batches}
     after.batches = [
         then.get((batch.id, batch.fields)) or relabelled_batch(folder, after, batch, relabel)

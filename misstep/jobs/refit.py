@@ -184,7 +184,7 @@ def _was_rejected(category: Category, before: Taxonomy, rows: pl.DataFrame) -> b
 
 
 def _corrections(folder: Path, before: Taxonomy, classifier: Classifier) -> pl.DataFrame:
-    """Each goes to a new cluster of its category. A row confirmed in one that went is free."""
+    """Each correction moves to a new cluster of its category, or is dropped with that category."""
     owners = {id_: owner.category for id_, owner in owners_in(before.families).items()}
     living = [owner.category for owner in classifier.owners.values()]
     wanted = (

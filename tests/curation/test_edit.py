@@ -106,6 +106,12 @@ def test_move_takes_the_rows_along_even_if_the_input_named_their_family(tmp_path
     later = again(tmp_path, rows).filter(category=moved.id)
     assert later["family"].to_list() == ["inference"] * moved.count
 
+    # Its halves too take only the rows of the track that it was found in.
+    halves = misstep.edit(tmp_path).split(moved.id).change.categories
+    labels = misstep.label(rows, tmp_path).labels.filter(pl.col("category").is_in(halves))
+    assert set(labels["category"]) == set(halves)
+    assert set(labels.select("track", "family").rows()) == {("grounding", "inference")}
+
 
 def test_a_category_added_from_examples_takes_rows_like_them(folder, tmp_path):
     texts = misreadings()

@@ -55,7 +55,10 @@ def test_a_deleted_categorys_rows_go_elsewhere_and_it_does_not_return(folder, ex
     assert misstep.label(example, folder).labels["category"].equals(after["category"])
     assert [(r.category.id, r.rejected) for r in whole(folder).retired] == [(gone.id, True)]
     check_nothing_is_stale(folder)
-    misstep.edit(folder).undo()
+    misstep.refit(folder)
+    homes = labels_in(folder).filter(~others)["category"]
+    assert set(homes.drop_nulls()) <= set(after["category"])
+    misstep.edit(folder).undo(), misstep.edit(folder).undo()
     assert labels_in(folder)["category"].equals(confirmed)
 
 

@@ -29,9 +29,9 @@ from misstep.taxonomy.naming.kind_embeddings import nearest_families
 from misstep.taxonomy.points import Points, points_in, text_rows
 
 WORDING_WEIGHT = 2  # the name, definition and cues together count as this many examples
-LEAST_COSINE = 0.2  # a cluster that is less like every seed fits none
-ROUNDS, ROWS_WEIGHT = 3, 4  # the rows' mean counts this many times as much as the seed
-FEW_ROWS = 3  # with this many rows, it counts half of that
+LEAST_COSINE = 0.2  # a cluster whose cosine to every seed is lower fits none of them
+ROUNDS, ROWS_WEIGHT = 3, 4  # the weight of the mean of a seed's rows, where the seed has 1
+FEW_ROWS = 3  # that weight is halved if it has only this many rows
 NEAREST_ROWS = 10
 LEAST_START_COSINE = 0.3
 
@@ -162,7 +162,7 @@ def _category(entry: Entry, kind_id: str | None, colour: int) -> Category:
 def _likely_family(
     category: Category, texts: Points, direction: Floats, points: Points, encoder: Encoder
 ) -> FamilyId:
-    """Where the input has tracks, that of the nearest rows, as no other's rows could join it."""
+    """If the input has tracks, that of its nearest rows, since only one track's rows can join."""
     nearest = np.argsort(-(points.features @ direction), kind="stable")[:NEAREST_ROWS]
     votes = points.rows["family"].gather(nearest).drop_nulls()
     if votes.is_empty():

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import FeatureSpace
-from misstep.schema.arrays import Floats, Words
+from misstep.schema.arrays import Words
 from misstep.schema.rows import LABELS, NO_MISTAKE, FamilyId
 from misstep.schema.taxonomy import Category, Family
 from misstep.taxonomy.labelling.centroids import Centroids, joined, places_of
@@ -77,19 +78,22 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
     If `within` names categories, each row gets one of those. Any other may be its runner-up.
     """
     centroids, rows = classifier.centroids, np.arange(len(points))
+    features, embeddings = (
+        array.astype(np.float64) for array in (points.features, points.embeddings)
+    )
     owners = owner_table({id_: classifier.owners[id_] for id_ in centroids.ids.tolist()})
     categories, families = (owners[name].to_numpy().astype(str) for name in ("category", "family"))
     track = points.tracks[:, None]
     barred = (track != "") & (track != np.where(centroids.tracks == "", families, centroids.tracks))
 
-    cosines = np.where(barred, -9, _products(points.features, centroids.directions))
+    cosines = np.where(barred, -9, features @ centroids.directions.T)
     scores, of_none = cosines, cosines.max(axis=1) - NO_CATEGORY_MARGIN
-    fits = _products(points.embeddings, centroids.embeddings)
+    fits = embeddings @ centroids.embeddings.T
     if classifier.lessons:
         lessons = classifier.lessons.of([*centroids.ids.tolist(), NO_CLUSTER])
-        learnt = _products(points.features, lessons.weights) + lessons.biases
+        learnt = features @ lessons.weights.T + lessons.biases
         scores, of_none = scores + learnt[:, :-1], of_none + learnt[:, -1]
-        fits = np.maximum(fits, _products(points.embeddings, lessons.embeddings[:-1]))
+        fits = np.maximum(fits, embeddings @ lessons.embeddings[:-1].T)
     offered = np.where(np.isin(categories, within), scores, -99) if within else scores
     cluster, ids = offered.argmax(axis=1), np.unique(categories)
     odds = np.exp(SHARPNESS * np.column_stack([scores[:, categories == c].max(1) for c in ids]))
@@ -101,7 +105,7 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
     chance = (odds - others).max(axis=1) / odds.sum(axis=1)
     confidence = chance * np.clip(own_fit / GOOD_FIT, 0, 1)
 
-    reason = no_mistake(points.rows, points.embeddings, classifier.encoder)
+    reason = no_mistake(points.rows, embeddings, classifier.encoder)
     misfit = (own_fit < LEAST_FIT) | barred[rows, cluster] | (of_none > scores.max(axis=1))
     reason = np.where((reason == "") & misfit, "fits_nothing", reason)
     runner_up = pl.Series(ids[others.argmax(1)]).set(pl.Series(others.max(1) < 1e-30), None)
@@ -125,14 +129,14 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
     )
 
 
-def no_mistake(rows: pl.DataFrame, embeddings: Floats, encoder: Encoder) -> Words:
+def no_mistake(rows: pl.DataFrame, embeddings: NDArray[np.floating], encoder: Encoder) -> Words:
     """For each row with its evidence, "no_diagnosis", "no_error", or "" if it states a mistake."""
     classes = encoder.classes
     # A tuned encoder judges a single sentence better than its words do.
     reasons = np.where(rows["praise"].to_numpy() > bool(classes), "no_error", "")
     if not classes:
         return reasons
-    cosines = _products(embeddings, np.stack(list(classes.values())))
+    cosines = embeddings.astype(np.float64, copy=False) @ np.stack(list(classes.values())).T
     nearest = np.array(list(classes))[cosines.argmax(axis=1)]
     clear = np.isin(nearest, NO_MISTAKE) & (cosines.max(axis=1) >= NO_MISTAKE_COSINE)
     return np.where(clear & (reasons == ""), nearest, reasons)
@@ -148,7 +152,3 @@ def clusters_within(
     scores[np.array(categories)[:, None] != owners] = -9
     nearest: list[str] = ids[scores.argmax(axis=1)].tolist()
     return nearest
-
-
-def _products(rows: Floats, columns: Floats) -> Any:
-    return rows.astype(np.float64) @ columns.T
