@@ -7,6 +7,7 @@ import polars as pl
 from misstep.corpus.tables import as_text, listed
 from misstep.corpus.vocabulary import FAMILIES, MISSING, family_key, word_key
 from misstep.schema.errors import MisstepError
+from misstep.schema.texts import sharing_memory
 
 TIDYING = {
     r"\r+\n?": "\n",
@@ -19,14 +20,14 @@ def text(column: pl.Series) -> pl.Series:
     """Text with line ends, spaces and accents normalised. Empty text becomes null."""
     if column.dtype == pl.List(pl.String):
         column = column.list.join("\n")
-    column = as_text(column).str.strip_chars()
+    column = (given := as_text(column)).str.strip_chars()
     # Rewriting copies the column, even where nothing changes, so look first.
     for pattern, replacement in TIDYING.items():
         if column.str.contains(pattern).any():
             column = column.str.replace_all(pattern, replacement).str.strip_chars()
     if column.str.contains(r"\p{Mn}").any():
         column = column.str.normalize("NFC")  # macOS may save an accent apart from its letter
-    return column.replace("", None)
+    return sharing_memory(column.replace("", None), given)
 
 
 def words(column: pl.Series, key: Callable[[str], str] = word_key) -> pl.Series:

@@ -14,6 +14,13 @@ from misstep.schema.rows import FIELDS
 
 # Rows that agree on these are labelled alike.
 KEY = ("explanation", "family")
+# Grouping or joining on the texts would copy them all. Among ten million texts of one length, the
+# chance that any two share a 64-bit hash is three in a million.
+HASHED_KEY = (
+    pl.col("explanation").hash().alias("hash"),
+    pl.col("explanation").str.len_bytes().alias("length"),
+    pl.col("family"),
+)
 
 
 @dataclass(frozen=True)
@@ -54,13 +61,15 @@ def points_afresh(
 
 def distinct_rows(fields: pl.DataFrame) -> pl.DataFrame:
     """The rows to label, once each, in an order set by their content. Any head is a fair sample."""
+    least_step = pl.col("step").min_by("step")  # `min` would copy every step
     rows = (
         fields.filter(pl.col("left_out").is_null())
-        .group_by(KEY)
-        .agg(pl.min("step", "dataset"), copies=pl.len())
+        .group_by(*HASHED_KEY)
+        .agg(pl.first("explanation"), least_step, pl.min("dataset"), copies=pl.len())
+        .select(*KEY, "step", "dataset", "copies")
     )
-    hashes = [crc32(text.encode()) for text in rows["explanation"]]
-    return rows.sort(pl.Series(hashes, dtype=pl.UInt32), *KEY)
+    hashes = np.fromiter((crc32(text.encode()) for text in rows["explanation"]), np.uint32)
+    return rows.sort(pl.Series(hashes), *KEY)
 
 
 def text_rows(texts: Iterable[str]) -> pl.DataFrame:
@@ -70,8 +79,9 @@ def text_rows(texts: Iterable[str]) -> pl.DataFrame:
 
 def spread(fields: pl.DataFrame, rows: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
     """Give each input row the labels of its distinct row, or the reason it was left out."""
-    numbered = rows.select(*KEY, left_out=pl.lit(None, pl.String)).with_row_index()
-    on = [*KEY, "left_out"]
-    found = fields.select(on).join(numbered, on, "left", nulls_equal=True, maintain_order="left")
-    every = labels.select(pl.all().gather(found["index"]))
+    numbered = rows.select(*HASHED_KEY, left_out=pl.lit(None, pl.String)).with_row_index()
+    keys = fields.select(*HASHED_KEY, "left_out")
+    found = keys.join(numbered, keys.columns, "left", nulls_equal=True, maintain_order="left")
+    # Gathering from several chunks would copy every text.
+    every = labels.rechunk().select(pl.all().gather(found["index"]))
     return every.with_columns(unassigned_reason=pl.coalesce(found["left_out"], "unassigned_reason"))

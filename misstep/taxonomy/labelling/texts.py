@@ -9,6 +9,7 @@ from misstep.embeddings.language import not_english
 from misstep.embeddings.terms import WORD, stems
 from misstep.schema.arrays import Floats
 from misstep.schema.rows import LABELS
+from misstep.schema.texts import sharing_memory
 from misstep.taxonomy.labelling.classifier import Classifier, classify
 from misstep.taxonomy.points import Points, points_in
 
@@ -42,7 +43,8 @@ def label_shard(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
     seconds = _second_categories(rows.join(labels["at", "category"], "at"), classifier)
     unread = rows.filter(foreign).select("at", unassigned_reason=pl.lit("other_language"))
     both = pl.concat([labels.update(seconds, "at"), unread], how="diagonal")
-    return both.sort("at").drop("at")
+    both = both.sort("at").drop("at")
+    return both.with_columns(sharing_memory(both["evidence"], rows["explanation"]))
 
 
 def student_labels(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
