@@ -40,7 +40,9 @@ def format1(tmp_path):
     """A copy of the folder that the first release wrote."""
     folder = Path(shutil.copytree(ROOT / "tests/fixtures/format1/taxonomy", tmp_path / "taxonomy"))
     adapter = json.loads((folder / "taxonomy.json").read_bytes())["labeller"]["tuning"]
-    shutil.copy(ROOT / "misstep/embeddings/tunings/english.safetensors", folder / "store" / adapter)
+    shutil.copy(
+        ROOT / "misstep/embeddings/adapters/english.safetensors", folder / "store" / adapter
+    )
     return folder
 
 

@@ -1,4 +1,4 @@
-"""Teach a base encoder to hear the kind of mistake, and to ignore the subject."""
+"""Teach a base encoder to recognise the kind of mistake, and to ignore the subject."""
 
 import random
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import torch
 from rich.progress import track
 from torch.nn.functional import cross_entropy, normalize
 
-from misstep.embeddings.adapter import Tuning
+from misstep.embeddings.adapter import Adapter
 from misstep.embeddings.encoder import BASE_MODELS, WINDOW
 from misstep.embeddings.torch_backend import load_model
 from misstep.schema.arrays import unit
@@ -23,7 +23,7 @@ SMOOTHING = 0.05
 START_ROWS = 40  # of each kind
 
 
-def tune(base: str, examples: dict[str, list[Example]], seed: int = 0) -> Tuning:
+def tune(base: str, examples: dict[str, list[Example]], seed: int = 0) -> Adapter:
     """A softmax over cosines to one learned vector for each kind."""
     torch.manual_seed(seed)
     rng = random.Random(seed)
@@ -56,15 +56,17 @@ def tune(base: str, examples: dict[str, list[Example]], seed: int = 0) -> Tuning
         schedule.step()
         optimiser.zero_grad()
 
-    change = {name: (weight.detach() - before[name]).numpy() for name, weight in learned.items()}
-    return Tuning(change, dict(zip(kinds, normalize(anchors).detach().numpy(), strict=True)))
+    deltas = {name: (weight.detach() - before[name]).numpy() for name, weight in learned.items()}
+    return Adapter(deltas, dict(zip(kinds, normalize(anchors).detach().numpy(), strict=True)))
 
 
-def averaged(runs: list[Tuning]) -> Tuning:
+def averaged(runs: list[Adapter]) -> Adapter:
     """Runs from one base lie in one basin, and their mean has fewer quirks than any of them."""
-    change = {name: np.mean([run.change[name] for run in runs], 0) for name in runs[0].change}
-    kinds = {kind: unit(np.mean([run.kinds[kind] for run in runs], 0)) for kind in runs[0].kinds}
-    return Tuning(change, kinds)
+    deltas = {name: np.mean([run.deltas[name] for run in runs], 0) for name in runs[0].deltas}
+    kinds = {
+        kind: unit(np.mean([run.classes[kind] for run in runs], 0)) for kind in runs[0].classes
+    }
+    return Adapter(deltas, kinds)
 
 
 def _embed(model: Any, texts: list[str]) -> Any:

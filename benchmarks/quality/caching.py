@@ -51,7 +51,7 @@ def _keeping_embeddings(path: Path) -> Iterator[None]:
 
 @cache
 def _key(encoder: Encoder) -> str:
-    return str(joblib.hash((encoder.model, encoder.revision, encoder.tuning, encoder.device)))
+    return str(joblib.hash((encoder.model, encoder.revision, encoder.adapter, encoder.device)))
 
 
 @contextmanager

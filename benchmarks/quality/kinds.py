@@ -22,11 +22,13 @@ def kinds(
     rows: given.Rows = given.ROWS,
     seeds: given.Seeds = given.SEEDS,
     only: given.Only = None,
-    tunings: Annotated[Path | None, typer.Option(help="What `training --out` wrote.")] = None,
+    adapters: Annotated[
+        Path | None, typer.Option("--adapters", "--tunings", help="What `training --out` wrote.")
+    ] = None,
     own_only: Annotated[bool, typer.Option(help="Score misstep's own critiques only.")] = False,
 ) -> None:
     """GRACE's eight kinds, families, mixed languages, and the confidence curve."""
-    encoder.TUNINGS = tunings or encoder.TUNINGS
+    encoder.ADAPTERS = adapters or encoder.ADAPTERS
     names = [] if own_only else given.chosen(only, given.DEVELOPMENT)
     read = [given.read(corpora, name, rows) for name in names]
     grace, unknown, mixed = (

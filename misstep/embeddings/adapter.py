@@ -1,4 +1,8 @@
-"""A tuning: a low-rank change to a base model's weights, and a vector for each kind it knows."""
+"""An adapter: low-rank deltas to a base model's weights, and a vector for each class it knows.
+
+PEFT's LoRA format would not do: PEFT imports torch and transformers, which cost about 3 s and
+0.3 GB that the CPU back end otherwise avoids. Stored folders also hold adapters in this format.
+"""
 
 from dataclasses import dataclass
 
@@ -11,28 +15,28 @@ Weights = dict[str, Floats]
 
 
 @dataclass(frozen=True)
-class Tuning:
-    change: Weights  # to be added to the base model's weights of the same names
-    kinds: dict[str, Floats]
+class Adapter:
+    deltas: Weights  # to be added to the base model's weights of the same names
+    classes: dict[str, Floats]
 
 
-def pack_tuning(tuning: Tuning, rank: int) -> bytes:
+def pack_adapter(adapter: Adapter, rank: int) -> bytes:
     """Safetensors in half precision, each matrix cut to two factors of the given rank."""
-    arrays = {f"kind/{kind}": vector for kind, vector in tuning.kinds.items()}
-    for name, difference in tuning.change.items():
-        if difference.ndim == 1:
-            arrays[f"whole/{name}"] = difference
+    arrays = {f"kind/{name}": vector for name, vector in adapter.classes.items()}
+    for name, delta in adapter.deltas.items():
+        if delta.ndim == 1:
+            arrays[f"whole/{name}"] = delta
         else:
-            left, strengths, right = np.linalg.svd(difference, full_matrices=False)
+            left, strengths, right = np.linalg.svd(delta, full_matrices=False)
             arrays[f"left/{name}"] = left[:, :rank] * strengths[:rank]
             arrays[f"right/{name}"] = right[:rank]
     return save({key: np.ascontiguousarray(value, np.float16) for key, value in arrays.items()})
 
 
-def unpack_tuning(packed: bytes) -> Tuning:
+def unpack_adapter(packed: bytes) -> Adapter:
     parts: dict[str, Weights] = {"kind": {}, "whole": {}, "left": {}, "right": {}}
     for key, array in sorted(load(packed).items()):
         part, name = key.split("/")
         parts[part][name] = array.astype(np.float32)
     products = {name: left @ parts["right"][name] for name, left in parts["left"].items()}
-    return Tuning(parts["whole"] | products, parts["kind"])
+    return Adapter(parts["whole"] | products, parts["kind"])

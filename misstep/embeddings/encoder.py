@@ -16,7 +16,7 @@ from typing import Protocol
 import numpy as np
 
 from misstep.embeddings import objects
-from misstep.embeddings.adapter import Weights, unpack_tuning
+from misstep.embeddings.adapter import Weights, unpack_adapter
 from misstep.schema.arrays import Floats, unit
 from misstep.schema.errors import MisstepError
 
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 WINDOW = 256  # tokens
 # No tokenizer needs more than this to fill its window, and a huge text would be slow to split.
 TAIL_CHARS = 8_000
-TUNINGS = Path(__file__).with_name("tunings")
+ADAPTERS = Path(__file__).with_name("adapters")
 BASE_MODELS = {
     "english": (
         "sentence-transformers/all-MiniLM-L6-v2",
@@ -51,7 +51,7 @@ class Encoder:
 
     model: str
     revision: str | None
-    tuning: bytes | None
+    adapter: bytes | None
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector for each of one or more texts."""
@@ -72,12 +72,12 @@ class Encoder:
 
     @property
     def untuned(self) -> "Encoder":
-        return replace(self, tuning=None)
+        return replace(self, adapter=None)
 
     @property
     def classes(self) -> Weights:
         """A vector for each class that the encoder was trained to tell apart. Empty if untuned."""
-        return _classes(self.tuning) if self.tuning else {}
+        return _classes(self.adapter) if self.adapter else {}
 
     def _backend(self) -> Backend:
         if self.model.startswith(objects.PREFIX):
@@ -89,7 +89,7 @@ class Encoder:
 def choose_encoder(name: str) -> Encoder:
     """One of our tuned encoders by its short name, or any local folder or hub model."""
     if name in BASE_MODELS:
-        return Encoder(*BASE_MODELS[name], (TUNINGS / f"{name}.safetensors").read_bytes())
+        return Encoder(*BASE_MODELS[name], (ADAPTERS / f"{name}.safetensors").read_bytes())
     if name.startswith(objects.PREFIX):
         return Encoder(name, None, None)
     if (folder := Path(name).expanduser()).is_dir():
@@ -116,8 +116,8 @@ def download(model: str, revision: str | None, file: str) -> Path:
 
 
 @lru_cache(maxsize=2)
-def _classes(tuning: bytes) -> Weights:
-    return unpack_tuning(tuning).kinds
+def _classes(adapter: bytes) -> Weights:
+    return unpack_adapter(adapter).classes
 
 
 @lru_cache(maxsize=4)
@@ -133,18 +133,18 @@ def _load(encoder: Encoder, device: str | None) -> Backend:
     else:
         devices = ["cpu"] if device else _accelerators() or ["cpu"]
     log.debug("Loading %s on %s", encoder.model, ", ".join(devices))
-    change: Weights = unpack_tuning(encoder.tuning).change if encoder.tuning else {}
+    deltas: Weights = unpack_adapter(encoder.adapter).deltas if encoder.adapter else {}
     try:
         if (encoder.model, encoder.revision) in BASE_MODELS.values() and devices == ["cpu"]:
             from misstep.embeddings.int8 import Int8Backend
 
             files = ("config.json", "tokenizer.json", "model.safetensors")
             folders = {download(encoder.model, encoder.revision, file).parent for file in files}
-            return Int8Backend(folders.pop(), change, WINDOW)
+            return Int8Backend(folders.pop(), deltas, WINDOW)
 
         from misstep.embeddings.torch_backend import TorchBackend
 
-        return TorchBackend(encoder.model, encoder.revision, change, WINDOW, devices)
+        return TorchBackend(encoder.model, encoder.revision, deltas, WINDOW, devices)
     except MisstepError:
         raise
     except Exception as error:  # safetensors, tokenizers and torch each have their own

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.openings import find_opening, strip_opening
-from misstep.embeddings.terms import MOST_CHARS, STEM_LETTERS, TermWeights, with_pairs
+from misstep.embeddings.terms import MOST_CHARS, STEM_LETTERS, TermWeights, tokens, with_pairs
 from misstep.schema.arrays import Floats, Words, softmax
 
 MODEL = Path(__file__).with_name("evidence.parquet")
@@ -133,15 +133,14 @@ def role_terms(sentences: pl.Series) -> pl.DataFrame:
     word, its quotation marks, and the colon that ends a heading.
     """
     plain = ("^" + sentences.str.head(MOST_CHARS).str.to_lowercase()).str.replace_many(SPELLINGS)
-    tokens = plain.str.replace_all(r"\d[\d.,]*", "0").str.extract_all(TOKEN)
-    words = pl.DataFrame({"term": tokens}).with_row_index("row").explode("term")
+    words = tokens(plain.str.replace_all(r"\d[\d.,]*", "0"), TOKEN)
     term = pl.col("term")
     stems = words.with_columns(term.str.head(STEM_LETTERS))
     return pl.concat([with_pairs(stems), words.filter(term.str.len_chars() > STEM_LETTERS)])
 
 
 @cache
-def _model() -> tuple[TermWeights, Floats]:
+def _model() -> tuple[TermWeights, tokens, Floats]:
     table = pl.read_parquet(MODEL.read_bytes())
     terms, bias = (table.filter((pl.col("term") == BIAS) == own) for own in (False, True))
     vocabulary = terms["term"].to_numpy().astype(np.str_)

@@ -1,7 +1,7 @@
 """The fast CPU back end: a BERT's layers in int8, run by ONNX Runtime without torch.
 
-The weights are put into the graph here, because they exist only once the base model and our change
-to it have been added up.
+The weights are put into the graph here, because they exist only once the base model and our weight
+deltas have been added up.
 """
 
 import json
@@ -33,10 +33,10 @@ class Int8Backend:
 
     device = "cpu (int8)"
 
-    def __init__(self, folder: Path, change: Weights, window: int) -> None:
+    def __init__(self, folder: Path, deltas: Weights, window: int) -> None:
         weights = load_file(folder / "model.safetensors")
-        for name, difference in change.items():
-            weights[name] = weights[name] + difference
+        for name, delta in deltas.items():
+            weights[name] = weights[name] + delta
         self._embeddings = _under("embeddings.", weights)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()

@@ -27,11 +27,16 @@ class TermWeights:
         return projected
 
 
+def tokens(texts: pl.Series, pattern: str = WORD) -> pl.DataFrame:
+    """Each text's `row`, and each match of the pattern as a `term`, in order."""
+    found = pl.DataFrame({"term": texts.str.extract_all(pattern)}).with_row_index("row")
+    return found.explode("term").drop_nulls()
+
+
 def stems(texts: pl.Series) -> pl.DataFrame:
     """Each text's `row` and `term`s, in order. Every number becomes 0."""
     plain = texts.str.head(MOST_CHARS).str.to_lowercase().str.replace_all(r"\d[\d.,]*", "0")
-    words = pl.DataFrame({"term": plain.str.extract_all(WORD)}).with_row_index("row")
-    return words.explode("term").drop_nulls().with_columns(pl.col("term").str.head(STEM_LETTERS))
+    return tokens(plain).with_columns(pl.col("term").str.head(STEM_LETTERS))
 
 
 def with_pairs(words: pl.DataFrame) -> pl.DataFrame:

@@ -28,11 +28,11 @@ class TorchBackend:
     """One copy of the model on each device. Each call, such as a shard's, takes a free one."""
 
     def __init__(
-        self, model: str, revision: str | None, change: Weights, window: int, devices: list[str]
+        self, model: str, revision: str | None, deltas: Weights, window: int, devices: list[str]
     ) -> None:
         kind = torch.device(devices[0]).type
         self.batch_rows = BATCH_ROWS.get(kind, BATCH_ROWS["cpu"])
-        self._load_model = partial(load_model, model, revision, change, window)
+        self._load_model = partial(load_model, model, revision, deltas, window)
         self._devices = devices
         self._lock = threading.Lock()
         self._place("float32" if kind in FULL_PRECISION else "float16")
@@ -83,15 +83,15 @@ class TorchBackend:
                 self.batch_rows = max(self.batch_rows // 2, 1)
 
 
-def load_model(model: str, revision: str | None, change: Weights, window: int) -> Any:
+def load_model(model: str, revision: str | None, deltas: Weights, window: int) -> Any:
     """In full precision, on the CPU, keeping the end of a long text."""
     loaded = _cached_first(model, revision)
-    if change:
+    if deltas:
         loaded.max_seq_length = window
         weights = dict(loaded.transformers_model.named_parameters())
         with torch.no_grad():
-            for name, difference in change.items():
-                weights[name] += torch.from_numpy(difference)
+            for name, delta in deltas.items():
+                weights[name] += torch.from_numpy(delta)
     loaded.tokenizer.truncation_side = "left"
     return loaded
 

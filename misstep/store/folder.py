@@ -145,9 +145,9 @@ def _name_of(state: Taxonomy | Waiting) -> str:
 
 
 def keep_classifier(folder: Path, classifier: Classifier) -> ClassifierFiles:
-    tuning, space, lessons = classifier.encoder.tuning, classifier.space, classifier.lessons
+    adapter, space, lessons = classifier.encoder.adapter, classifier.space, classifier.lessons
     return ClassifierFiles(
-        tuning=keep(folder, tuning, "safetensors") if tuning else None,
+        tuning=keep(folder, adapter, "safetensors") if adapter else None,
         view=keep(folder, pack(space.emptied() if isinstance(space, ReadySpace) else space), "npz"),
         centres=keep(folder, pack(classifier.centroids), "npz"),
         lessons=keep(folder, pack(lessons), "npz") if lessons else None,
@@ -157,7 +157,7 @@ def keep_classifier(folder: Path, classifier: Classifier) -> ClassifierFiles:
 def load_classifier(folder: Path, taxonomy: Taxonomy) -> Classifier:
     if not (files := taxonomy.labeller):
         raise MisstepError(f"{folder / TAXONOMY} names no classifier. Use the folder as written.")
-    tuning = stored(folder, files.tuning).read_bytes() if files.tuning else None
+    adapter = stored(folder, files.tuning).read_bytes() if files.tuning else None
     centroids = unpack(stored(folder, files.centres), Centroids)
     owners = owners_in(taxonomy.families)
     if set(owners) != set(centroids.ids):
@@ -165,7 +165,7 @@ def load_classifier(folder: Path, taxonomy: Taxonomy) -> Classifier:
     with np.load(view := stored(folder, files.view)) as arrays:
         kind = ReadySpace if "vectors" in arrays else FeatureSpace
     return Classifier(
-        Encoder(taxonomy.made.encoder, taxonomy.made.encoder_revision, tuning),
+        Encoder(taxonomy.made.encoder, taxonomy.made.encoder_revision, adapter),
         unpack(view, kind),
         centroids,
         owners,

@@ -1,4 +1,4 @@
-"""The back ends agree, and the parts of the view do what they claim."""
+"""The back ends agree, with each other and whatever the batch."""
 
 import subprocess
 import sys
@@ -9,8 +9,9 @@ import pytest
 from conftest import ROOT
 
 import misstep
-from misstep.embeddings.adapter import unpack_tuning
+from misstep.embeddings.adapter import unpack_adapter
 from misstep.embeddings.encoder import BASE_MODELS, WINDOW, choose_encoder
+from misstep.runner import DIRECT
 from misstep.schema.arrays import unit
 from misstep.schema.rows import NO_MISTAKE
 from misstep.taxonomy.clustering.layout import neighbours
@@ -20,8 +21,8 @@ from misstep.taxonomy.naming.catalogue import catalogue
 def torch_backend(name, devices):
     from misstep.embeddings.torch_backend import TorchBackend
 
-    change = unpack_tuning(choose_encoder(name).tuning).change
-    return TorchBackend(*BASE_MODELS[name], change, WINDOW, devices)
+    deltas = unpack_adapter(choose_encoder(name).adapter).deltas
+    return TorchBackend(*BASE_MODELS[name], deltas, WINDOW, devices)
 
 
 @pytest.mark.parametrize("name", BASE_MODELS)
@@ -47,30 +48,16 @@ def test_the_shipped_graph_is_what_its_script_makes():
     assert LAYER_GRAPH.read_bytes() == layer_graph()
 
 
-def test_compiling_is_shown_and_its_second_process_ends_with_it(caplog, monkeypatch):
-    import numba
-    import psutil
-
-    from misstep.taxonomy.clustering import compiling
-
-    monkeypatch.setattr(compiling, "REPORT_SECONDS", 0)
-    monkeypatch.setattr(compiling, "cpu_count", lambda: 2)
-    monkeypatch.setattr(compiling.log, "handlers", [caplog.handler])
-    monkeypatch.setattr(compiling.log, "propagate", False)
-    before = set(psutil.Process().children())
-    with caplog.at_level("INFO", compiling.__name__), compiling.watching_compilation():
-        assert not caplog.messages
-        assert numba.njit(lambda x: x + 1)(1) == 2
-        (second,) = set(psutil.Process().children()) - before
-    assert not second.is_running()
-    assert caplog.messages[0].startswith("UMAP is compiling")
-    assert caplog.messages[1:] == ["  functions compiled: 1"]
-
-
-def test_the_second_process_makes_a_call_that_umap_accepts():
-    from misstep.taxonomy.clustering.compiling import compile_last_parts
-
-    assert compile_last_parts().shape == (2_000, 2)
+def test_each_device_takes_whole_shards(example):
+    backend, seen = torch_backend("english", ["cpu", "cpu"]), []
+    shards = [example["explanation"][at : at + 5].to_list() for at in range(0, 20, 5)]
+    expected = [backend(shard) for shard in shards]
+    for number, copy in enumerate(backend.copies):
+        copy.transformers_model.encoder.layer[0].register_forward_pre_hook(
+            lambda _, arguments, number=number: seen.append((number, len(arguments[0])))
+        )
+    assert np.allclose(DIRECT.map(backend, shards), expected, atol=1e-5)
+    assert sorted(set(seen)) == [(0, 5), (1, 5)]
 
 
 def test_a_taxonomy_labels_alike_on_the_other_back_end(example, example_result, monkeypatch):

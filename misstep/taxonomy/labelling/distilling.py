@@ -21,7 +21,7 @@ LEAST_TAUGHT = 10  # rows of a category
 def with_student(classifier: Classifier, sample: pl.DataFrame, *more: pl.DataFrame) -> Classifier:
     """Fit a student on most of a random sample and any `more` rows. The rest set its thresholds.
 
-    Give rows that state no mistake too, or it would learn to hear one in everything.
+    Give rows that state no mistake too, or it would learn to find one in every row.
     """
     if len(sample) < LEAST_ROWS:
         return classifier

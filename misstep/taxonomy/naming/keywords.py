@@ -5,7 +5,7 @@ import polars as pl
 from scipy.sparse import csr_matrix
 
 from misstep.embeddings.lexicon import QUOTED, echoed_terms
-from misstep.embeddings.terms import UNSPACED, stems
+from misstep.embeddings.terms import UNSPACED, stems, tokens
 from misstep.schema.arrays import Floats, Ints
 from misstep.taxonomy.naming.light_bertopic import class_tfidf_type
 
@@ -53,12 +53,10 @@ def _phrases_in(texts: pl.Series) -> pl.DataFrame:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     stop = [*ENGLISH_STOP_WORDS, *OTHER_LATIN.split(), *FILLERS.split()]
-    tokens = texts.str.head(MOST_CHARS).str.to_lowercase().str.extract_all(TOKEN)
     word = pl.col("word")
     words = (
-        pl.DataFrame({"word": tokens})
-        .with_row_index("row")
-        .explode("word")
+        tokens(texts.str.head(MOST_CHARS).str.to_lowercase(), TOKEN)
+        .rename({"term": "word"})
         .with_columns(
             unspaced=word.str.contains(f"[{UNSPACED}]"),
             word=pl.when(word.str.contains(r"^\p{L}")).then(word),

@@ -38,7 +38,7 @@ def nearest_families(embeddings: Floats, encoder: Encoder) -> Words:
 def shipped_file(encoder: Encoder) -> Path:
     """Named after the encoder and the catalogue's texts, so that an outdated one is never read."""
     described = json.dumps([encoder.model, encoder.revision, SHRINKAGE, _texts()]).encode()
-    return SHIPPED / f"{sha256(described + (encoder.tuning or b'')).hexdigest()[:16]}.safetensors"
+    return SHIPPED / f"{sha256(described + (encoder.adapter or b'')).hexdigest()[:16]}.safetensors"
 
 
 def embed_kinds(encoder: Encoder) -> dict[str, Floats]:

@@ -6,7 +6,7 @@ from collections import Counter
 import polars as pl
 
 from misstep.embeddings.lexicon import QUOTED
-from misstep.embeddings.terms import STEM_LETTERS, WORD
+from misstep.embeddings.terms import STEM_LETTERS, tokens
 from misstep.schema.arrays import Bools
 
 # Words that make a fault of the noun after them.
@@ -40,9 +40,8 @@ def content_words(texts: pl.Series) -> pl.DataFrame:
     )
     word = pl.col("word")
     return (
-        pl.DataFrame({"word": plain.str.extract_all(WORD)})
-        .with_row_index("row")
-        .explode("word")
+        tokens(plain)
+        .rename({"term": "word"})
         .filter(~word.is_in(list(ENGLISH_STOP_WORDS)), ~word.str.contains(r"^(\d+|[a-z]{1,2})$"))
         .with_columns(stem=word.str.head(STEM_LETTERS))
         .unique(["row", "stem"], keep="first", maintain_order=True)
