@@ -34,8 +34,10 @@ RULES: dict[str, dict[str, object]] = {
     },
     "Merging like embeddings": {"taxonomy.clustering.merging.SAME_EMBEDDING": inf},
     "Keeping unlike embeddings apart": {"taxonomy.clustering.merging.DISTINCT_EMBEDDING": -inf},
-    "The merge threshold, against 0.15": {"taxonomy.clustering.merging.SIMILAR_FEATURES": 0.15},
-    "The merge threshold, against 0.35": {"taxonomy.clustering.merging.SIMILAR_FEATURES": 0.35},
+    "Merging rephrasings": {"taxonomy.clustering.merging.ALIKE_EMBEDDING": inf},
+    "Keeping clusters apart at a gap": {"taxonomy.clustering.merging.LEAST_LINKS": 0.0},
+    "The merge threshold, against 0.1": {"taxonomy.clustering.merging.SIMILAR_FEATURES": 0.1},
+    "The merge threshold, against 0.3": {"taxonomy.clustering.merging.SIMILAR_FEATURES": 0.3},
 }
 
 

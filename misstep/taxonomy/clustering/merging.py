@@ -12,7 +12,6 @@ SIMILAR_FEATURES = 0.2
 # Among many kinds, related ones are similar too. What tells them from two parts of one kind is the
 # gap between them: less than this share of the smaller one's neighbour links cross it.
 LEAST_LINKS = 0.08
-CLOSE_FEATURES = 0.6  # at which clusters merge across a gap, as two stock phrasings do
 # Opposite faults share their words. Large clusters whose embeddings differ this much stay apart.
 DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
 # Two phrasings of one fault may share few words, but their embeddings are this alike.
@@ -75,7 +74,8 @@ def _same_kind(totals: Totals, similarity: Floats, points: Points) -> Bools:
     sizes, certainty = totals.sizes, points.certainty
     meaning = _mean_cosines(totals.embeddings, sizes)
     linked = totals.links >= LEAST_LINKS * np.minimum.outer(sizes, sizes)
-    linked |= similarity >= CLOSE_FEATURES
+    # Subjects and stock phrases leave gaps too, which embeddings ignore where they can be trusted.
+    linked |= certainty * meaning >= DISTINCT_EMBEDDING
     large = totals.has_stock | (sizes >= max(LARGE_ROWS, LARGE_SHARE * len(points)))
     opposites = (meaning < DISTINCT_EMBEDDING) & large & large[:, None]
     adjacent = (similarity >= SIMILAR_FEATURES) & linked & ~opposites
