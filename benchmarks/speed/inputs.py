@@ -1,9 +1,13 @@
 """Inputs of any size, from a folder of real corpora."""
 
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import polars as pl
+
+SENTENCES = Path(__file__).parents[2] / "training/sentences"
+CRITIQUE_WORDS = 300
 
 
 def real_rows(corpora: Path) -> pl.DataFrame:
@@ -36,3 +40,16 @@ def of_size(rows: pl.DataFrame, size: int, seed: int = 0) -> pl.DataFrame:
             tail = pl.col("tail").shuffle(int(rng.integers(2**31))).over("dataset", "gold_category")
             parts.append(halves.with_columns(explanation=pl.col("head") + " " + tail)[rows.columns])
     return made.head(size)
+
+
+def long_critiques(rows: pl.DataFrame, size: int) -> pl.DataFrame:
+    """Each real explanation somewhere among model-written praise and retelling."""
+    written = pl.read_ndjson(sorted(SENTENCES.glob("*.jsonl")))
+    padding = written.filter(pl.col("role").is_in(["praise", "neutral"]))["text"].to_list()
+    rng, rows, texts = Random(0), of_size(rows, size), []
+    for explanation in rows["explanation"]:
+        parts = [explanation.rstrip(". ") + "."]
+        while sum(part.count(" ") + 1 for part in parts) < CRITIQUE_WORDS:
+            parts.insert(rng.randint(0, len(parts)), rng.choice(padding))
+        texts.append(" ".join(parts))
+    return rows.with_columns(explanation=pl.Series(texts))
