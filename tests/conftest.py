@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from living import copied
 from pages import browser  # noqa: F401 (a fixture)
 from prefect_server import prefect_client, prefect_url  # noqa: F401 (fixtures)
 
@@ -44,6 +45,17 @@ def format1(tmp_path):
         ROOT / "misstep/embeddings/adapters/english.safetensors", folder / "store" / adapter
     )
     return folder
+
+
+@pytest.fixture(scope="session")
+def coarse_original(example, tmp_path_factory):
+    """With too few categories for the example's nine kinds, the others become patterns."""
+    return misstep.discover(example, tmp_path_factory.mktemp("coarse"), categories=4).folder
+
+
+@pytest.fixture
+def coarse(coarse_original, tmp_path):
+    return copied(coarse_original, tmp_path)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -13,6 +13,7 @@ import polars as pl
 import misstep
 from benchmarks.quality import corpora as given
 from benchmarks.quality.codebook import closed, defined, with_common_labels
+from benchmarks.quality.measures import share
 from benchmarks.quality.systems import group
 from benchmarks.quality.tables import Count, Line, Share, means, show
 from misstep.corpus.check_sheet import NO_CATEGORY
@@ -66,7 +67,7 @@ def _run(corpus: pl.DataFrame, result: misstep.Result, meanings: Meanings, seed:
         scored = corpus.select(others & pl.col("gold_category").is_not_null()).to_series()
         scored &= before["category"].is_not_null()
         old, new = (
-            (~_answers(corpus, labels, meanings)["is_right"].filter(scored)).sum() / scored.sum()
+            share(~_answers(corpus, labels, meanings)["is_right"].filter(scored))
             for labels in (before, misstep.load(editor.folder).labels)
         )
         return Share(old), Share(new)

@@ -32,14 +32,14 @@ def refresh(
         return
     points = sample_points(folder, after, load_classifier(folder, after))
     labels = labels.select("category", "cluster", every_field(folder, after.batches)["explanation"])
-    quoted = [text for c in after.categories for p in (c, *c.sub_flags) for text in p.examples]
+    quoted = [text for c in after.categories for p in _with_patterns(c) for text in p.examples]
     labels = labels.filter(pl.col("explanation").is_in(quoted))
     for category in after.categories:
         _replace_examples(category, "category", EXAMPLES, labels, points)
         for pattern in category.sub_flags:
             _replace_examples(pattern, "cluster", PATTERN_EXAMPLES, labels, points)
         old, new = (moves[side].eq_missing(category.id) for side in ("old", "new"))
-        if (old & new).sum() < SAME_ROWS * (old | new).sum():
+        if (old & new).sum() < SAME_ROWS * int((old | new).sum()):
             after.precision = category.precision = None
             if category.id not in clustered:
                 _measure_again(category, points)
@@ -62,7 +62,7 @@ def _measure_again(category: Category, points: Points) -> None:
     category.stability = _stability(points, inside)
     category.dataset_tie = dataset_tie(points.rows["dataset"], inside)
     texts = points.rows["evidence"].str.to_lowercase()
-    offered = [word for group in (category, *category.sub_flags) for word in group.keywords]
+    offered = [word for group in _with_patterns(category) for word in group.keywords]
     found = {word: texts.str.contains(word, literal=True).to_numpy() for word in offered}
     telling = [word for word, has in found.items() if has[inside].mean() >= has.mean() > 0]
     category.keywords = telling[:KEYWORDS]
@@ -82,6 +82,10 @@ def _stability(points: Points, inside: Bools) -> float:
         shared += int((drawn & inside[~seen]).sum())
         either += int((drawn | inside[~seen]).sum())
     return round(shared / max(either, 1), 2)
+
+
+def _with_patterns(category: Category) -> list[Category | Pattern]:
+    return [category, *category.sub_flags]
 
 
 def _inside(points: Points, column: str, id_: str) -> Bools:

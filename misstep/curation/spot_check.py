@@ -81,7 +81,7 @@ def _checked(answers: list[Answer], taxonomy: Taxonomy, rows: pl.DataFrame) -> p
     records = {}
     for answer in answers:
         with blaming(answer.place):
-            if (key := _key(answer, rows)) not in keys:
+            if not (key := _key(answer, rows)) or key not in keys:
                 raise MisstepError("this taxonomy has no such row. Was its batch replaced?")
             verdict = _verdict(answer, taxonomy)
             if verdicts.setdefault(key, verdict) != verdict:

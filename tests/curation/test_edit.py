@@ -27,17 +27,6 @@ def largest(folder, count):
     return whole(folder).categories[:count]
 
 
-@pytest.fixture(scope="module")
-def coarse_original(example, tmp_path_factory):
-    """With too few categories for the example's nine kinds, the others become patterns."""
-    return misstep.discover(example, tmp_path_factory.mktemp("coarse"), categories=4).folder
-
-
-@pytest.fixture
-def coarse(coarse_original, tmp_path):
-    return copied(coarse_original, tmp_path)
-
-
 def divisible(folder):
     return next(c for c in whole(folder).categories if c.sub_flags)
 

@@ -15,17 +15,6 @@ def folder(example_folder, tmp_path):
     return copied(example_folder, tmp_path)
 
 
-@pytest.fixture(scope="module")
-def coarse_original(example, tmp_path_factory):
-    """With too few categories for the example's nine kinds, the others become patterns."""
-    return misstep.discover(example, tmp_path_factory.mktemp("coarse"), categories=4).folder
-
-
-@pytest.fixture
-def coarse(coarse_original, tmp_path):
-    return copied(coarse_original, tmp_path)
-
-
 def category(folder, id_):
     return next(c for c in whole(folder).categories if c.id == id_)
 
