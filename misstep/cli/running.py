@@ -49,5 +49,5 @@ def _has_prefect_settings() -> bool:
         not {"PREFECT_API_URL", "PREFECT_PROFILES_PATH"}.isdisjoint(os.environ)
         or any(name.startswith("PREFECT_") for name in dotenv)
         or "prefect" in tools
-        or any(map(os.path.isfile, ("prefect.toml", Path(home, "profiles.toml"))))
+        or any(map(os.path.isfile, ("prefect.toml", f"{home}/profiles.toml")))
     )

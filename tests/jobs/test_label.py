@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from living import LABEL_COLUMNS
+from pages import all_that_is_in
 
 import misstep
 
@@ -87,7 +88,8 @@ def test_a_short_verdict_that_names_its_mistake_is_labelled(example_result):
 def test_asking_for_a_comparison_does_not_bring_the_texts_back(example):
     found = misstep.discover(example.head(60), report=misstep.ReportOptions(texts=False))
     again = misstep.label(example, found, report=misstep.ReportOptions(by=["intended_kind"]))
-    shown = again.report.html() + "".join(t.write_json() for t in again.report.tables.values())
+    shown = all_that_is_in(again.report.html())
+    shown += "".join(table.write_json() for table in again.report.tables.values())
     plain = example["explanation"].str.extract(r"([A-Za-z ]{40})").drop_nulls()
     assert len(plain) > 100
     assert not [words for words in plain if words in shown]
