@@ -140,7 +140,7 @@ def role_terms(sentences: pl.Series) -> pl.DataFrame:
 
 
 @cache
-def _model() -> tuple[TermWeights, tokens, Floats]:
+def _model() -> tuple[TermWeights, Floats]:
     table = pl.read_parquet(MODEL.read_bytes())
     terms, bias = (table.filter((pl.col("term") == BIAS) == own) for own in (False, True))
     vocabulary = terms["term"].to_numpy().astype(np.str_)
