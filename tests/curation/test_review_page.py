@@ -1,6 +1,8 @@
 """`misstep review` in Chromium and Firefox. An error in the page fails the test."""
 
+import csv
 import re
+import shutil
 
 import polars as pl
 import pytest
@@ -193,6 +195,23 @@ def test_an_outdated_page_says_so_and_keeps_what_was_typed(page, folder):
     page.click("#stale >> text=Update the page")
     expect(page.locator("#stale")).to_be_hidden()
     saved(page, folder, open_taxonomy(folder).version)
+
+
+def test_the_static_pages_csv_can_be_filled_in_and_given_to_correct(browser, folder):
+    with browser.new_page() as page:
+        page.goto((folder / "report.html").as_uri())
+        page.wait_for_selector("body[data-ready]")
+        with page.expect_download() as download:
+            page.click("#download")
+        sheet = shutil.copy(download.value.path(), folder.parent / "rows.csv")
+    with sheet.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    target = open_taxonomy(folder).categories[0]
+    wrong = next(row for row in rows if row["category"] not in ("", target.id))
+    wrong["right_category"] = target.name
+    pl.DataFrame(rows).write_csv(sheet)
+    misstep.edit(folder).correct(sheet)
+    assert misstep.load(folder).labels["category"][int(wrong["row"]) - 1] == target.id
 
 
 def test_firefox_draws_both_pages_and_edits(url, folder, tmp_path):
