@@ -111,6 +111,10 @@ def next_version(
     labels, moves = every_label(folder, after.batches), moves_between(folder, before, after)
     if action not in ("undo", "replace"):  # these restore or keep the categories as they stood
         refresh(folder, after, labels, moves, clustered)
+    if action in ("rename", "merge", "split", "delete"):
+        # Advice from discovery, such as to split a category, is stale once it has been acted on.
+        old = [repr(c.name) for c in before.categories if c.id in categories]
+        after.made.warnings = [w for w in after.made.warnings if not any(n in w for n in old)]
     change = Change(
         version=before.version + 1,
         date=datetime.date.today(),

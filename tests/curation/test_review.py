@@ -152,6 +152,17 @@ def test_an_edit_that_waited_for_the_lock_does_not_undo_anothers_change(client, 
     assert "Theirs." in waiting.result().text
 
 
+def test_advice_about_a_category_goes_once_it_is_acted_on(folder):
+    with changing(folder) as taxonomy:
+        first, second = taxonomy.categories[:2]
+        advice = [f"Consider splitting {category.name!r}." for category in (first, second)]
+        taxonomy.made.warnings = advice
+        save(folder, taxonomy)
+    editor = misstep.edit(folder)
+    assert editor.rename(first.id, "Ours").taxonomy.made.warnings == advice[1:]
+    assert editor.undo().taxonomy.made.warnings == advice
+
+
 def test_a_bad_edit_gets_its_cause_and_changes_nothing(client, folder):
     first = client.ids[0]
     for edit, cause in [

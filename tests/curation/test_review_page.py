@@ -40,11 +40,16 @@ def folder(format1):
 
 
 @pytest.fixture
-def url(folder, monkeypatch):
+def running(folder, monkeypatch):
     monkeypatch.setattr(sample, "MOST_ROWS", SAMPLE)
     with misstep.review(folder, browser=False, wait=False) as running:
-        yield running.url
+        yield running
     whole(folder)
+
+
+@pytest.fixture
+def url(running):
+    return running.url
 
 
 @pytest.fixture
@@ -179,7 +184,7 @@ def test_cards_approve_triage_split_and_delete_and_keep_their_place(page, folder
     assert name not in [c.name for c in saved(page, folder, start.version + 4).categories]
 
 
-def test_an_outdated_page_says_so_and_keeps_what_was_typed(page, folder):
+def test_an_outdated_page_says_so_and_keeps_what_was_typed(page, folder, running):
     keys(page, "]", "e")
     page.keyboard.insert_text("Mine")
     theirs = misstep.edit(folder).rename(open_taxonomy(folder).categories[-1].id, "Theirs").change
@@ -195,6 +200,8 @@ def test_an_outdated_page_says_so_and_keeps_what_was_typed(page, folder):
     page.click("#stale >> text=Update the page")
     expect(page.locator("#stale")).to_be_hidden()
     saved(page, folder, open_taxonomy(folder).version)
+    running.close()
+    expect(page.locator("#stale")).to_contain_text("does not answer")
 
 
 def test_the_static_pages_csv_can_be_filled_in_and_given_to_correct(browser, folder):

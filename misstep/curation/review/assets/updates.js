@@ -68,8 +68,14 @@ function showStale(news) {
   if ($("#stale span").textContent !== news) $("#stale span").textContent = news;
 }
 
+// After a failure it stops asking, until the reader tries again.
+let isAnswering = true;
 setInterval(() => {
-  if (!document.hidden) inTurn(async () => showStale(await call("news", { stamp: state.stamp }))).catch(() => {});
+  if (!isAnswering || document.hidden) return;
+  inTurn(async () => showStale(await call("news", { stamp: state.stamp }))).catch((error) => {
+    isAnswering = false;
+    showStale(error.message);
+  });
 }, NEWS_SECONDS * 1000);
 
 function applyUpdate({ state: next, lookups, columns }) {
@@ -81,6 +87,7 @@ function applyUpdate({ state: next, lookups, columns }) {
   setColumns(columns);
   lassoed = picked && new Set(placesOf(picked));
   followRetired();
+  isAnswering = true;
   showStale(null);
   keepingPlace(() => {
     showTally();
