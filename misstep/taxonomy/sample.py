@@ -18,6 +18,7 @@ from misstep.taxonomy.labelling.shards import embed_texts
 from misstep.taxonomy.labelling.texts import as_bytes, with_evidence
 from misstep.taxonomy.naming.kind_embeddings import nearest_families
 from misstep.taxonomy.points import Points, distinct_rows, points_in
+from misstep.taxonomy.preloading import preloading
 
 SAMPLE_ROWS = 2_500
 LEAST_ROWS, LEAST_DISTINCT = 15, 5
@@ -46,7 +47,8 @@ def embed_sample(
     encoder = choose_encoder(encoder_name or ("multilingual" if mixed else "english"))
     boilerplate = find_boilerplate(rows["explanation"])
     rows = with_evidence(rows, boilerplate)
-    every = embed_texts(rows["evidence"], encoder, runner)
+    with preloading(encoder, runner):
+        every = embed_texts(rows["evidence"], encoder, runner)
     sample = rows.with_columns(embedding=as_bytes(every))
 
     usable = (no_mistake(rows, every, encoder) == "") & ~(foreign & encoder.english_only)
