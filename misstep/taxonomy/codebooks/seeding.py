@@ -33,7 +33,7 @@ LEAST_COSINE = 0.2  # a cluster whose cosine to every seed is lower fits none of
 ROUNDS, ROWS_WEIGHT = 3, 4  # the weight of the mean of a seed's rows, where the seed has 1
 FEW_ROWS = 3  # that weight is halved if it has only this many rows
 NEAREST_ROWS = 10
-LEAST_START_COSINE = 0.3
+SPELLING_WEIGHT, LEAST_LIKENESS = 2, 0.5
 
 
 @dataclass(frozen=True)
@@ -96,18 +96,27 @@ def seeded_drafts(
 
 def added_draft(seed: Seed, points: Points, known: Classifier) -> Draft:
     """A draft for one seed that competes for the rows with the `known` categories."""
+    # A definition is less like any row than a centroid is, so it first moves to its nearest rows.
+    # It moves only once: in further rounds it would drift to the rows that fit nothing else.
+    likeness = np.where(_allowed([seed], points)[:, 0], _likeness(seed, points), 0)
+    cut = np.sort(likeness)[-max(NEAREST_ROWS, len(seed.texts)) :][0]
+    direction = _moved(seed.direction, likeness >= max(cut, LEAST_LIKENESS), points)
     to_beat = (points.features @ known.centroids.directions.T).max(axis=1)
-    to_beat[~_allowed([seed], points)[:, 0]] = np.inf
-    # A definition alone is less like any row than a centroid is, so its nearest rows start it.
-    cosines = np.where(np.isfinite(to_beat), points.features @ seed.direction, -1)
-    members = cosines >= max(np.sort(cosines)[-NEAREST_ROWS:][0], LEAST_START_COSINE)
-    for _ in range(ROUNDS):
-        direction = _moved(seed.direction, members, points)
-        members = points.features @ direction > to_beat
+    members = (points.features @ direction > to_beat) & (likeness >= LEAST_LIKENESS)
     places, of_rows = places_of(points.features, known.centroids), None
     if members.any():
         (of_rows,) = draft_categories(points, np.where(members, 0, -1), places, known.encoder)
     return _draft(seed, direction, of_rows, known.centroids)
+
+
+def _likeness(seed: Seed, points: Points) -> Floats:
+    """The features lack rare words, which may be a definition's point, so spelling counts too."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    tf_idf = TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), sublinear_tf=True)
+    rows = tf_idf.fit_transform(points.rows["evidence"])
+    shared = rows @ tf_idf.transform([" ".join(seed.texts.rows["evidence"])]).toarray()[0]
+    return np.asarray(points.features @ seed.direction + SPELLING_WEIGHT * shared, np.float32)
 
 
 def _moved(start: Floats, members: Bools, points: Points) -> Floats:
