@@ -12,7 +12,7 @@ from misstep.taxonomy.categories import draft_categories, naming_doubts
 from misstep.taxonomy.labelling.texts import with_evidence
 from misstep.taxonomy.naming.catalogue import catalogue, lineage
 from misstep.taxonomy.naming.kind_embeddings import SHIPPED, shipped_file
-from misstep.taxonomy.naming.phrases import fault_phrases
+from misstep.taxonomy.naming.phrases import content_words, fault_phrases, own_word
 from misstep.taxonomy.points import Points, text_rows
 
 CRITIQUES = ROOT / "benchmarks/quality/critiques"
@@ -160,6 +160,15 @@ def test_a_group_with_no_common_fault_is_pointed_out():
 )
 def test_fault_phrases(texts, phrases):
     assert fault_phrases(pl.Series(texts)) == phrases
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [("it is crazed", "crazed"), ("Reviewer: no", None), ("by PageBot", None), ("at Acme", None)],
+)
+def test_a_label_or_a_name_is_not_the_rows_own_word(text, word):
+    words = content_words(pl.Series([text, text, "too long", "too short"]))
+    assert own_word(words, np.array([True, True, False, False])) == word
 
 
 def test_the_shipped_embeddings_are_those_of_this_catalogue():

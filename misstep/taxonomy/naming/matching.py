@@ -47,7 +47,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Matcher:
-    read: Bools  # which rows the other fields describe
+    read: Bools  # the rows that the arrays below are of
     embedding_odds: Floats
     phrase_odds: Floats
     field_odds: Floats  # how well the row suits each kind's field
@@ -87,8 +87,8 @@ def matcher_for(points: Points, groups: Ints, encoder: Encoder) -> Matcher:
     untuned = _untuned_cosines(texts, groups[read], ranks[read] < UNTUNED_ROWS, encoder.untuned)
     tuned = kind_cosines(points.embeddings[read], encoder)
     embedding = TUNED_WEIGHT * tuned + UNTUNED_WEIGHT * untuned
-    fields = _field_odds(embedding + phrases + WORDS_WEIGHT * word_cosines(terms))
-    return Matcher(read, embedding, phrases, fields, terms, content_words(texts))
+    suits = _field_odds(embedding + phrases + WORDS_WEIGHT * word_cosines(terms))
+    return Matcher(read, embedding, phrases, suits, terms, content_words(texts))
 
 
 def _untuned_cosines(texts: pl.Series, groups: Ints, sample: Bools, encoder: Encoder) -> Floats:

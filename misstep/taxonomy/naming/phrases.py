@@ -19,6 +19,8 @@ FAULT_WORDS = (
 )
 OWN_LIFT = 0.6  # the share of a group's rows with its own word, less the share of other rows
 LEAST_ROWS, LEAST_SHARE = 2, 0.1  # that use a phrase
+# A form's labels ("Source:"), negated verbs, identifiers, and names within a sentence.
+NO_FAULT = r"\w+(:|n['’]t)|\w+[A-Z_]\w*|( [A-Z]\w*)+"
 _FAULT = f"(?:{'|'.join(FAULT_WORDS.split())})"
 _WORD = r"[^\W\d_]{3,}(?:-[^\W\d_]+)?"
 _IS = r"(?:is|are|was|were|feels?|felt|seems?)(?: far| much| very| quite| a bit)?"
@@ -32,12 +34,10 @@ FORMS = (
 
 
 def content_words(texts: pl.Series) -> pl.DataFrame:
-    """Each `row`'s distinct `stem`s, each with a `word`. Labels such as "Source:" are left out."""
+    """Each `row`'s distinct `stem`s, each with a `word`."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    plain = (
-        texts.str.replace_all(QUOTED, " ").str.replace_all(r"\w+(:|n['’]t)", " ").str.to_lowercase()
-    )
+    plain = texts.str.replace_all(QUOTED, " ").str.replace_all(NO_FAULT, " ").str.to_lowercase()
     word = pl.col("word")
     return (
         tokens(plain)
