@@ -14,7 +14,8 @@ VAGUE_MERIT = 0.6  # the share of its merit that a vague kind keeps
 # A second kind joins the name if it has this share of the first one's merit, and if the rows'
 # words alone give it this coverage.
 SECOND_MERIT, SECOND_WORD_COVERAGE = 0.4, 0.05
-NARROWER_SHARE = 0.75  # of a kind's rows, that narrower kinds must cover to stand in for it
+# Narrower kinds stand in for a kind if they cover this share of its rows, or of a vague kind's.
+NARROWER_SHARE, SHARPER_SHARE = 0.9, 0.5
 PATTERN_COVERAGE = 0.6
 
 
@@ -25,16 +26,21 @@ def best_kinds(match: Match, allowed: Bools | bool = True) -> list[str]:
     seconds = _second_merits(match, first) * allowed
     if not seconds.max() >= SECOND_MERIT * merits[first] > 0:
         return [ids[first]]
-    pair = [first, int(seconds.argmax())]
-    # An encoder's guess that the words do not bear out yields to a kind that they do.
-    return [ids[at] for at in pair if match.word_coverage[at] >= SECOND_WORD_COVERAGE / 2]
+    if match.word_coverage[first] < SECOND_WORD_COVERAGE / 2:
+        # The words bear out another kind and not this one, which is only the encoders' guess.
+        return best_kinds(match, allowed & ~containment()[:, first])
+    return [ids[first], ids[seconds.argmax()]]
 
 
 def narrower_kinds(match: Match, kinds: Collection[str]) -> list[str]:
-    """Kinds within these that cover nearly the same rows. There may be none."""
-    inside = np.array([not set(kinds).isdisjoint(lineage(id_)[1:]) for id_ in catalogue()])
-    found = best_kinds(match, inside) if inside.any() else []
-    return found if coverage(match, found) >= NARROWER_SHARE * coverage(match, kinds) else []
+    """Kinds that say more than these, of much the same rows. There may be none."""
+    if any(catalogue()[id_].vague for id_ in kinds):
+        allowed, least = ~_vague(), SHARPER_SHARE
+    else:
+        allowed = np.array([not set(kinds).isdisjoint(lineage(id_)[1:]) for id_ in catalogue()])
+        least = NARROWER_SHARE
+    found = best_kinds(match, allowed) if allowed.any() else []
+    return found if coverage(match, found) >= least * coverage(match, kinds) else []
 
 
 def pattern_kind(match: Match, taken: Collection[str]) -> str | None:
