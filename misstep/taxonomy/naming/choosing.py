@@ -12,8 +12,8 @@ from misstep.taxonomy.naming.matching import Match
 BREADTH_COST = 0.1  # a kind's merit is its coverage over this power of the kinds that it holds
 VAGUE_MERIT = 0.6  # the share of its merit that a vague kind keeps
 # A second kind joins the name if it has this share of the first one's merit, and if the rows'
-# words alone give it this coverage.
-SECOND_MERIT, SECOND_WORD_COVERAGE = 0.4, 0.05
+# words alone give both this coverage.
+SECOND_MERIT, CONFIRMING_COVERAGE = 0.4, 0.05
 # Narrower kinds stand in for a kind if they cover this share of its rows, or of a vague kind's.
 NARROWER_SHARE, SHARPER_SHARE = 0.9, 0.5
 PATTERN_COVERAGE = 0.6
@@ -26,7 +26,7 @@ def best_kinds(match: Match, allowed: Bools | bool = True) -> list[str]:
     seconds = _second_merits(match, first) * allowed
     if not seconds.max() >= SECOND_MERIT * merits[first] > 0:
         return [ids[first]]
-    if match.word_coverage[first] < SECOND_WORD_COVERAGE / 2:
+    if match.word_coverage[first] < CONFIRMING_COVERAGE:
         # The words bear out another kind and not this one, which is only the encoders' guess.
         return best_kinds(match, allowed & ~containment()[:, first])
     return [ids[first], ids[seconds.argmax()]]
@@ -60,7 +60,7 @@ def _second_merits(match: Match, first: int) -> Floats:
     """Of the kinds that could join this one in a name. Those of a third field count for nothing."""
     near = np.isin(fields(), [fields()[first], COMMON]) | (fields()[first] == COMMON)
     nested = containment()[first] | containment()[:, first]
-    confirmed = match.word_coverage >= SECOND_WORD_COVERAGE
+    confirmed = match.word_coverage >= CONFIRMING_COVERAGE
     joinable = near & confirmed & ~nested & ~_vague() & ~_vague()[first]
     return np.where(joinable, _merits(replace(match, shares=match.shares * near)), 0)
 
