@@ -14,6 +14,7 @@ from misstep.schema.errors import MisstepError
 
 Content = bytes | pl.DataFrame  # a frame is written as Parquet
 STORE = "store"
+ROW_GROUP = 20_000  # Parquet's writer holds a few groups' texts in memory
 UNFINISHED = ".unfinished-"
 
 
@@ -83,7 +84,7 @@ def _write(folder: Path, content: Content, name_for: Callable[[Path], str]) -> s
                 if isinstance(content, bytes):
                     file.write(content)
                 else:
-                    content.write_parquet(file)
+                    content.write_parquet(file, row_group_size=ROW_GROUP)
                 file.flush()
                 os.fsync(file.fileno())
             name = name_for(unfinished)

@@ -83,5 +83,5 @@ def spread(fields: pl.DataFrame, rows: pl.DataFrame, labels: pl.DataFrame) -> pl
     keys = fields.select(*HASHED_KEY, "left_out")
     found = keys.join(numbered, keys.columns, "left", nulls_equal=True, maintain_order="left")
     # Gathering from several chunks would copy every text.
-    every = labels.rechunk().select(pl.all().gather(found["index"]))
+    every = pl.DataFrame([column.rechunk().gather(found["index"]) for column in labels])
     return every.with_columns(unassigned_reason=pl.coalesce(found["left_out"], "unassigned_reason"))

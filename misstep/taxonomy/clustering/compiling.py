@@ -58,8 +58,10 @@ class _Deferred:
         return getattr(self.compiled, name)
 
 
-# Compiled functions call each other, so numba must be able to see through the stand-in.
-typeof_impl.register(_Deferred)(lambda deferred, _: numba.typeof(deferred.compiled))
+@typeof_impl.register(_Deferred)
+def _typeof(deferred: _Deferred, context: Any) -> Any:
+    """Compiled functions call each other, so numba must be able to see through the stand-in."""
+    return typeof_impl(deferred.compiled, context)
 
 
 @contextmanager
@@ -69,7 +71,7 @@ def deferring_compilation() -> Iterator[None]:
 
     def deferring_njit(*args: Any, **options: Any) -> Any:
         decorator = njit(*args, **options)
-        if not args or not isinstance(args[0], str | list | numba.core.typing.Signature):
+        if not args or callable(args[0]):
             return decorator  # with no types, it waits for a call anyway
         return lambda function: _Deferred(decorator, function)
 

@@ -19,7 +19,7 @@ class _WithoutOptional(MetaPathFinder):
     def __init__(self) -> None:
         self.thread = threading.get_ident()
 
-    def find_spec(self, name: str, *_: Any) -> None:  # type: ignore[override]
+    def find_spec(self, name: str, *_: Any) -> None:
         if name in OPTIONAL and threading.get_ident() == self.thread:
             raise ModuleNotFoundError(name=name)
 
