@@ -68,7 +68,7 @@ def _shards(folder: Path, batch: Batch, classifier: Classifier) -> Iterator[Poin
         rows = rows.join(stored, "explanation", "left", maintain_order="left")
     for shard in rows.iter_slices(LABEL_SHARD):
         if shard["evidence"].has_nulls():
-            shard = with_evidence(shard.drop("evidence"), space.boilerplate)
+            shard = with_evidence(shard.drop("evidence"), space.boilerplate, encoder)
         embeddings = recalled_embeddings(shard, classifier)
         shard = shard.select(
             *(*KEY, "step", "dataset", "copies", "place", "evidence"),

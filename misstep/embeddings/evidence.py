@@ -2,7 +2,8 @@
 
 A grader's critique is mostly praise and retelling. A linear model on words and word pairs, trained
 by `python -m training.evidence`, gives each sentence a role. Where much of a text states no
-fault, only the run of sentences around its likeliest fault is kept.
+fault, only the run of sentences around its likeliest fault is kept. The encoder helps where
+the likely faults are scattered.
 """
 
 from dataclasses import dataclass
@@ -12,9 +13,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.openings import find_opening, strip_opening
 from misstep.embeddings.terms import MOST_CHARS, STEM_LETTERS, TermWeights, tokens, with_pairs
 from misstep.schema.arrays import Floats, Words, softmax
+from misstep.schema.rows import NO_MISTAKE
 
 MODEL = Path(__file__).with_name("evidence.parquet")
 ROLES = ("fault", "neutral", "praise", "verdict")
@@ -27,6 +30,9 @@ SURE = 0.8  # of a sentence's role
 PADDING, PADDING_SHARE = 3, 0.4
 # The log odds of a fault above which a sentence extends the run, and is kept even outside it.
 RUN_ODDS, SURE_ODDS = 0.5, 2.0
+# The encoder is asked about texts of this many sentences. Its margin for a fault, less that of a
+# usual sentence, is weighed and added to the log odds.
+LONG_TEXT, USUAL_MARGIN, ENCODER_WEIGHT = 6, 0.4, 8
 MOST_SENTENCES = 8  # that are kept
 STOCK_SHARE, STOCK_ROWS = 0.02, 10
 
@@ -47,7 +53,7 @@ def find_boilerplate(texts: pl.Series) -> Boilerplate:
     return Boilerplate(np.array(opening, np.str_), stock.sort().to_numpy().astype(np.str_))
 
 
-def find_evidence(texts: pl.Series, boilerplate: Boilerplate) -> pl.DataFrame:
+def find_evidence(texts: pl.Series, boilerplate: Boilerplate, encoder: Encoder) -> pl.DataFrame:
     """For each text, its `evidence`, those `sentences` as a list, and its `praise`."""
     odds = pl.col("odds")
     sentences = _with_roles(texts, boilerplate)
@@ -55,6 +61,7 @@ def find_evidence(texts: pl.Series, boilerplate: Boilerplate) -> pl.DataFrame:
     # That holds too for what is left of a padded text once its stock sentences are gone.
     kept = (
         sentences.filter(~_stock_padding())
+        .pipe(_with_second_opinion, encoder)
         .filter(~_padded(odds < 0) | _best_run(odds - RUN_ODDS) | (odds > SURE_ODDS))
         .filter(odds.rank("ordinal", descending=True).over("row") <= MOST_SENTENCES)
         .group_by("row", maintain_order=True)
@@ -81,6 +88,22 @@ def _stock_padding() -> pl.Expr:
     own_best = pl.when(~stock).then(odds).max().over("row")
     padded = _padded((stock & (odds <= SURE_ODDS)) | (odds < 0))
     return padded & stock & (odds - own_best.clip(0) <= SURE_ODDS).fill_null(False)
+
+
+def _with_second_opinion(sentences: pl.DataFrame, encoder: Encoder) -> pl.DataFrame:
+    """Faults in several places may be praise in unfamiliar words, which the encoder knows."""
+    odds = pl.col("odds")
+    likely = odds > RUN_ODDS
+    scattered = ((likely & ~likely.shift(fill_value=False)).sum() > 1) & (pl.len() >= LONG_TEXT)
+    asked = sentences.select(scattered.over("row") & (odds > 0)).to_series()
+    if not asked.any() or not (classes := encoder.classes):
+        return sentences
+    embeddings = encoder.embed(sentences["sentence"].filter(asked).to_list()).astype(np.float64)
+    mistakes = np.stack([vector for name, vector in classes.items() if name not in NO_MISTAKE])
+    margins = (embeddings @ mistakes.T).max(axis=1) - embeddings @ classes["no_error"]
+    change = np.zeros(len(sentences))
+    change[asked.to_numpy()] = ENCODER_WEIGHT * (margins - USUAL_MARGIN)
+    return sentences.with_columns(odds + pl.Series(change))
 
 
 def _padded(idle: pl.Expr) -> pl.Expr:

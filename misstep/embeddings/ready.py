@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.evidence import find_evidence
 from misstep.embeddings.features import FeatureSpace
 from misstep.embeddings.objects import as_vectors
@@ -38,13 +39,13 @@ class ReadySpace(FeatureSpace):
         at = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         return unit((self.vectors[at] - self.mean) * (self.keys[at] == keys)[:, None])
 
-    def holding(self, rows: pl.DataFrame) -> "ReadySpace":
+    def holding(self, rows: pl.DataFrame, encoder: Encoder) -> "ReadySpace":
         """For distinct rows with their READY embeddings."""
         if (width := (vectors := rows[READY].to_numpy()).shape[1]) != len(self.mean):
             raise MisstepError(
                 f"The embeddings have {width} columns, and the taxonomy's had {len(self.mean)}."
             )
-        evidence = find_evidence(rows["explanation"], self.boilerplate)["evidence"]
+        evidence = find_evidence(rows["explanation"], self.boilerplate, encoder)["evidence"]
         keys, firsts = np.unique(_keys(evidence), return_index=True)
         return replace(self, keys=keys, vectors=vectors[firsts])
 
@@ -52,11 +53,11 @@ class ReadySpace(FeatureSpace):
         return replace(self, keys=self.keys[:0], vectors=self.vectors[:0])
 
 
-def ready_space(space: FeatureSpace, rows: pl.DataFrame) -> ReadySpace:
+def ready_space(space: FeatureSpace, rows: pl.DataFrame, encoder: Encoder) -> ReadySpace:
     vectors = rows[READY].to_numpy()
     centred = replace(space, mean=vectors.mean(axis=0), embedding_weight=0.0)
     empty = ReadySpace(**vars(centred), keys=np.empty(0, np.int64), vectors=vectors[:0])
-    return empty.holding(rows)
+    return empty.holding(rows, encoder)
 
 
 def with_ready(rows: pl.DataFrame, fields: pl.DataFrame, embeddings: Any) -> pl.DataFrame:

@@ -108,4 +108,4 @@ def _with_embeddings(
     rows = with_ready(rows, corpus.fields, embeddings)
     if rows.is_empty():
         return classifier
-    return replace(classifier, space=space.holding(rows))
+    return replace(classifier, space=space.holding(rows, classifier.encoder))

@@ -87,7 +87,7 @@ def find_taxonomy(
     searched, lookalikes = rows[len(sample) : RARE_SEARCH_ROWS], sample.clear()
     if len(searched) and settings.codebook != "closed" and not settings.categories:
         log.info("Looking for rare categories")
-        searched = with_evidence(searched, space.boilerplate)
+        searched = with_evidence(searched, space.boilerplate, encoder)
         unusual, lookalikes = runner.run(rare_candidates, points, searched, classifier)
         pool, earlier = (
             pl.concat([unusual, lookalikes], how="diagonal"),

@@ -46,7 +46,7 @@ def embed_sample(
     mixed = bool(foreign.mean() >= FOREIGN_SHARE)
     encoder = choose_encoder(encoder_name or ("multilingual" if mixed else "english"))
     boilerplate = find_boilerplate(rows["explanation"])
-    rows = with_evidence(rows, boilerplate)
+    rows = with_evidence(rows, boilerplate, encoder)
     with preloading(encoder, runner):
         every = embed_texts(rows["evidence"], encoder, runner)
     sample = rows.with_columns(embedding=as_bytes(every))
@@ -61,7 +61,7 @@ def embed_sample(
         rows = rows.with_columns(pl.col("family").fill_null(likelier))
     space = runner.run(fit_space, rows, embeddings, encoder, boilerplate, mixed)
     if READY in rows:
-        space = ready_space(space, all_rows)
+        space = ready_space(space, all_rows, encoder)
     return encoder, sample, space, points_in(space, rows, embeddings, encoder)
 
 

@@ -7,8 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import misstep
+from misstep.embeddings.encoder import choose_encoder
 from misstep.embeddings.evidence import find_boilerplate, find_evidence, split_sentences
 
+ENCODER = choose_encoder("english")
 PRAISE = [
     "The response is well organised and easy to follow.",
     "The tone suits the audience.",
@@ -29,7 +31,7 @@ def label(texts, taxonomy):
 
 def evidence_of(*texts):
     texts = pl.Series(texts)
-    return find_evidence(texts, find_boilerplate(texts.head(0)))["evidence"].to_list()
+    return find_evidence(texts, find_boilerplate(texts.head(0)), ENCODER)["evidence"].to_list()
 
 
 @pytest.mark.parametrize("fault", [SUM, INVENTION])
@@ -84,13 +86,15 @@ def test_a_note_that_looks_neutral_is_found_among_sentences_that_the_corpus_repe
     texts = pl.Series(
         [" ".join([*PRAISE[at % 8 :], n, *PRAISE[: at % 8]]) for at, n in enumerate(notes)]
     )
-    assert find_evidence(texts, find_boilerplate(texts))["evidence"].to_list() == notes
+    assert find_evidence(texts, find_boilerplate(texts), ENCODER)["evidence"].to_list() == notes
 
 
 def test_a_fault_that_the_corpus_repeats_is_kept_where_it_is_the_only_one():
     asks = [f"User {letter} asked for a short answer." for letter in "ABCDEFGHIJKL"]
     texts = pl.Series([" ".join([ask, *PRAISE, SUM]) for ask in asks])
-    assert all(SUM in text for text in find_evidence(texts, find_boilerplate(texts))["evidence"])
+    assert all(
+        SUM in text for text in find_evidence(texts, find_boilerplate(texts), ENCODER)["evidence"]
+    )
 
 
 def test_praise_alone_is_no_mistake(example_result):

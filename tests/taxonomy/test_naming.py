@@ -81,7 +81,7 @@ def drafted(*groups):
     """A draft for each list of explanations, whatever the clustering would make of them."""
     encoder, numbers = choose_encoder("english"), {t: n for n, g in enumerate(groups) for t in g}
     rows = text_rows(numbers)
-    rows = with_evidence(rows, find_boilerplate(rows["explanation"]))
+    rows = with_evidence(rows, find_boilerplate(rows["explanation"]), choose_encoder("english"))
     embeddings = encoder.embed(rows["evidence"].to_list())
     own = np.array([numbers[text] for text in rows["explanation"]])
     return draft_categories(Points(rows, embeddings, embeddings), own, embeddings[:, :2], encoder)

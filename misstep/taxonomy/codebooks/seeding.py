@@ -55,7 +55,7 @@ def seeds_of(
         known = [kind.definition, *kind.cues] if kind else []
         wording = [entry.name.replace("_", " "), entry.definition, *known]
         rows = text_rows(filter(None, wording + entry.examples))
-        rows = with_evidence(rows, space.boilerplate)
+        rows = with_evidence(rows, space.boilerplate, encoder)
         texts = points_in(space, rows, encoder.embed(rows["evidence"].to_list()), encoder)
         examples, words = (
             texts.features[rows["explanation"].is_in(part).to_numpy()].sum(axis=0)

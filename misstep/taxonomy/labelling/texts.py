@@ -22,20 +22,24 @@ VERDICT_WORDS, VERDICT_CHANCE = 20, 0.4  # of a row that may only say right or w
 TAUGHT_COSINE = 0.9
 
 
-def with_evidence(rows: pl.DataFrame, boilerplate: Boilerplate) -> pl.DataFrame:
+def with_evidence(rows: pl.DataFrame, boilerplate: Boilerplate, encoder: Encoder) -> pl.DataFrame:
     if "sentences" in rows:  # they have been here before
         return rows
-    return rows.with_columns(find_evidence(rows["explanation"], boilerplate))
+    return rows.with_columns(find_evidence(rows["explanation"], boilerplate, encoder))
 
 
 def points_of(rows: pl.DataFrame, classifier: Classifier) -> Points:
     """One or more distinct rows, in a taxonomy's feature space."""
-    return _embedded(with_evidence(rows, classifier.space.boilerplate), classifier)
+    return _embedded(
+        with_evidence(rows, classifier.space.boilerplate, classifier.encoder), classifier
+    )
 
 
 def label_shard(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
     """LABELS for some distinct rows, and each `embedding` that they brought or that was needed."""
-    rows = with_evidence(rows, classifier.space.boilerplate).with_row_index("at")
+    rows = with_evidence(rows, classifier.space.boilerplate, classifier.encoder).with_row_index(
+        "at"
+    )
     foreign = pl.repeat(False, len(rows), eager=True)
     if classifier.encoder.english_only:
         foreign = not_english(rows["explanation"])
