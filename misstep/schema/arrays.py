@@ -29,6 +29,12 @@ def renumbered(groups: Ints) -> Ints:
     return np.array([numbers.setdefault(g, len(numbers) - 1) for g in groups.tolist()], np.int64)
 
 
+def jaccard(shared: Ints, sizes: Ints, other_sizes: Ints) -> Floats:
+    """The overlap of each group with each other group, given how many rows each pair shares."""
+    either = np.add.outer(sizes, other_sizes) - shared
+    return np.asarray(shared / np.maximum(either, 1), np.float32)
+
+
 def principal_axes(vectors: Floats, count: int) -> Floats:
     """The directions that hold most of the vectors' length, as columns."""
     axes: Floats = np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1][:, :count]

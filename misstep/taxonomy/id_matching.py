@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from misstep.schema.arrays import Ints, jaccard
 from misstep.schema.taxonomy import Category
 
 SAME_ROWS = 0.25  # the Jaccard overlap that makes two categories one
@@ -41,18 +42,22 @@ def _mostly(rows: pl.DataFrame, key: str, among: Sequence[str]) -> dict[str, str
 def _paired(rows: pl.DataFrame, old: Sequence[Category], new: Sequence[Category]) -> dict[str, str]:
     from scipy.optimize import linear_sum_assignment
 
+    if not new or not old:
+        return {}
     shared = {(one, other): n for one, other, n in rows.group_by("category", "old").len().rows()}
-    new_sizes, old_sizes = (dict(rows[key].value_counts().rows()) for key in ("category", "old"))
-
-    def likeness(one: Category, other: Category) -> float:
-        both = shared.get((one.id, other.id), 0)
-        overlap = both / max(1, new_sizes.get(one.id, 0) + old_sizes.get(other.id, 0) - both)
-        if both and one.catalogue_kind and one.catalogue_kind == other.catalogue_kind:
-            overlap += SAME_ROWS
-        return float(overlap) if overlap >= SAME_ROWS else 0
-
-    scores = np.array([[likeness(one, other) for other in old] for one in new]).reshape(
-        -1, len(old)
-    )
+    both = np.array([[shared.get((one.id, other.id), 0) for other in old] for one in new])
+    overlaps = jaccard(both, _sizes(rows["category"], new), _sizes(rows["old"], old))
+    kinds = np.array([[_same_kind(one, other) for other in old] for one in new])
+    scores = overlaps + SAME_ROWS * (kinds & (both > 0))
+    scores[scores < SAME_ROWS] = 0
     best = zip(*linear_sum_assignment(scores, maximize=True), strict=True)
     return {new[one].id: old[other].id for one, other in best if scores[one, other]}
+
+
+def _sizes(labels: pl.Series, categories: Sequence[Category]) -> Ints:
+    counts = dict(labels.value_counts().rows())
+    return np.array([counts.get(category.id, 0) for category in categories])
+
+
+def _same_kind(one: Category, other: Category) -> bool:
+    return one.catalogue_kind is not None and one.catalogue_kind == other.catalogue_kind

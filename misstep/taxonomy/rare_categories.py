@@ -34,7 +34,7 @@ def rare_candidates(
     model = regress_on_terms(stems(sample.rows["evidence"]), targets)
     scores = model.project(stems(others["evidence"]), len(others))
     found = others[np.union1d(_highest(scores[:, :1]), _highest(scores[:, 1:]))]
-    unusual = sample.take(targets.any(axis=1))
+    unusual = sample.take(np.flatnonzero(targets.any(axis=1)))
     return (
         unusual.rows.with_columns(embedding=as_bytes(unusual.embeddings)),
         found.with_columns(embedding=as_bytes(points_of(found, classifier).embeddings)),

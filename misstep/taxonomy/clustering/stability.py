@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from misstep.schema.arrays import Bools, Floats, Ints
+from misstep.schema.arrays import Bools, Floats, Ints, jaccard
 from misstep.taxonomy.clustering.clusters import cluster
 from misstep.taxonomy.clustering.layout import lay_out
 from misstep.taxonomy.points import Points
@@ -27,8 +27,8 @@ def stabilities(points: Points, clusters: Ints, seed: int, wanted: int | None = 
         again = cluster(part, lay_out(part.features, seed), wanted)
         ours = clusters[rows] == np.arange(count)[:, None]
         theirs = again[:, None] == np.unique(again)
-        shared = ours.astype(float) @ theirs
-        overlaps += (shared / (ours.sum(1)[:, None] + theirs.sum(0) - shared)).max(axis=1)
+        shared = ours.astype(np.int64) @ theirs
+        overlaps += jaccard(shared, ours.sum(axis=1), theirs.sum(axis=0)).max(axis=1)
         present += ours.any(axis=1)
     return np.asarray(overlaps / np.maximum(present, 1), np.float32)
 
