@@ -1,1 +1,1 @@
-"""Changes to a stored taxonomy: edits, spot checks, new categories, undo and review."""
+"""Creates and changes a taxonomy's folder: its first version, batches, edits, undo and review."""

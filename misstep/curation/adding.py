@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from misstep.curation.changes import next_version
-from misstep.curation.relabelling import following, relabelled
+from misstep.curation.relabelling import relabel_from_stored, store_new_labels
 from misstep.curation.stored_points import sample_points
 from misstep.curation.teaching import count_followers, keep_taught
 from misstep.schema.errors import MisstepError
@@ -53,7 +53,7 @@ def added(folder: Path, before: Taxonomy, entry: Entry, question: str | None) ->
     new = old.extended(draft.centroids, draft.owners)
     pins = corrections_for(example_rows({category.id: entry.examples}), new)
     new = keep_taught(folder, after, new, points, load_corrections(folder, before), pins)
-    after = relabelled(folder, after, following(folder, old, new))
+    after = store_new_labels(folder, after, relabel_from_stored(folder, old, new))
     after = next_version(folder, before, after, "add", f"Added {category.name!r}.", [category.id])
     count_followers(folder, before, after, pins["explanation"])
     return after

@@ -17,7 +17,7 @@ from misstep.store.folder import check_current, every_label, load_rows, open_tax
 from misstep.store.history import keep_version, moves_between
 from misstep.store.latest import NEXT
 from misstep.store.outputs import commit_without_outputs, publish
-from misstep.taxonomy.labelling.shards import counted
+from misstep.taxonomy.counting import with_counts
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +90,7 @@ def save(folder: Path, taxonomy: Taxonomy) -> None:
     publish(folder, taxonomy, rows, build_report(taxonomy, rows, taxonomy.made.settings.report))
 
 
-def saved(folder: Path, taxonomy: Taxonomy, notes: Sequence[str] = ()) -> Edited:
+def save_edit(folder: Path, taxonomy: Taxonomy, notes: Sequence[str] = ()) -> Edited:
     save(folder, taxonomy)
     return Edited(taxonomy.history[-1], taxonomy, tuple(notes))
 
@@ -124,7 +124,7 @@ def next_version(
         rows_moved=int(moves["old"].ne_missing(moves["new"]).sum()),
         before=keep_version(folder, before),
     )
-    after = counted(after, labels)
+    after = with_counts(after, labels)
     after.version, after.history = change.version, [*before.history, change]
     _retire_the_missing(before, after, moves)
     return after

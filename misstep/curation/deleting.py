@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from misstep.curation.changes import next_version
-from misstep.curation.relabelling import following, relabelled
+from misstep.curation.relabelling import relabel_from_stored, store_new_labels
 from misstep.schema.taxonomy import Taxonomy
 from misstep.store.folder import (
     keep_classifier,
@@ -23,7 +23,7 @@ def deleted(folder: Path, before: Taxonomy, asked: str) -> Taxonomy:
     after.labeller = keep_classifier(folder, new)
     corrections = standing(load_corrections(folder, before), new.owners)
     after.corrections = keep_corrections(folder, corrections)
-    after = relabelled(folder, after, following(folder, old, new))
+    after = store_new_labels(folder, after, relabel_from_stored(folder, old, new))
     after = next_version(folder, before, after, "delete", f"Deleted {gone.name!r}.", [gone.id])
     next(r for r in after.retired if r.category.id == gone.id).rejected = True
     return after

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from misstep.curation.changes import next_version
-from misstep.curation.relabelling import following, relabelled
+from misstep.curation.relabelling import relabel_from_stored, store_new_labels
 from misstep.runner import Runner
 from misstep.schema.taxonomy import Action, Delivery, Proposal, Taxonomy
 from misstep.store.arrays import pack, unpack
@@ -25,7 +25,7 @@ from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.labelling.centroids import Centroids, centroid_of
 from misstep.taxonomy.labelling.classifier import Classifier, Owner, classify, owners_of
 from misstep.taxonomy.labelling.texts import as_bytes, points_of
-from misstep.taxonomy.naming.llm_naming import Namer
+from misstep.taxonomy.naming.llm_naming import LlmSession
 from misstep.taxonomy.points import KEY, distinct_rows, text_rows
 
 FOUNDING_ROWS = 1_000
@@ -38,7 +38,11 @@ def pooled(
     labels: pl.DataFrame,
     classifier: Classifier,
 ) -> pl.DataFrame:
-    """The pool that `propose` takes, once a batch's distinct rows have joined it."""
+    """The pool that `propose` takes, once a batch's distinct rows have joined it.
+
+    `founding` marks a random sample of the rows at discovery, which is the baseline. For the other
+    rows, `among` is the number of rows that have arrived from that row's batch on.
+    """
     if taxonomy.made.settings.codebook == "closed":
         return text_rows([])
     earlier = load_pool(folder, taxonomy.pool) if taxonomy.pool else _first_pool(folder, taxonomy)
@@ -75,7 +79,7 @@ def propose(
     taxonomy: Taxonomy,
     pool: pl.DataFrame,
     classifier: Classifier,
-    namer: Namer | None,
+    namer: LlmSession | None,
     runner: Runner,
 ) -> tuple[list[Proposal], pl.DataFrame]:
     """New categories in the pool, and what is left of the pool without their rows."""
@@ -102,7 +106,7 @@ def _proposal(folder: Path, draft: Draft) -> Proposal:
     return Proposal(category=draft.category, family=draft.family, centres=centres)
 
 
-def adopted(
+def adopt_proposals(
     folder: Path,
     before: Taxonomy,
     proposals: Sequence[Proposal],
@@ -118,7 +122,7 @@ def adopted(
         after.family(proposal.family).categories.append(category)
         new = _with_proposal(folder, new, proposal)
     after.labeller = keep_classifier(folder, new)
-    after = relabelled(folder, after, following(folder, classifier, new))
+    after = store_new_labels(folder, after, relabel_from_stored(folder, classifier, new))
     names = ", ".join(repr(proposal.category.name) for proposal in proposals)
     verb = "Found" if action == "grow" else "Approved"
     return next_version(folder, before, after, action, f"{verb} {names}.", ids, ids)

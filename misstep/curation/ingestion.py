@@ -9,7 +9,7 @@ import polars as pl
 
 from misstep.curation.changes import next_version, recover, save
 from misstep.curation.first_version import discover_in
-from misstep.curation.growth import adopted, pool_without, pooled, propose
+from misstep.curation.growth import adopt_proposals, pool_without, pooled, propose
 from misstep.curation.ingested import Ingested, drift_of
 from misstep.curation.llm_choice import namer_for
 from misstep.curation.result import save_discovery
@@ -34,10 +34,11 @@ from misstep.store.folder import (
     open_state,
     writing_to,
 )
+from misstep.taxonomy.counting import with_counts
 from misstep.taxonomy.labelling.corrections import corrected
-from misstep.taxonomy.labelling.shards import counted, label_distinct, labelled_batch
+from misstep.taxonomy.labelling.shards import label_distinct, labelled_batch
 from misstep.taxonomy.points import distinct_rows
-from misstep.taxonomy.sample import check_scores_unneeded
+from misstep.taxonomy.sample import refuse_if_threshold_needed
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def ingest_corpus(
             check_options(settings.report, corpus.table)
         return ["The totals were those of the earlier rows, so rates are left out."] * outdated
 
-    check_scores_unneeded(corpus)
+    refuse_if_threshold_needed(corpus)
     with writing_to(folder):
         if state := open_state(folder):
             check_current(folder, state)
@@ -124,14 +125,14 @@ def _add_to_taxonomy(
     if request.replaces:
         taxonomy = _record_replacement(folder, before, taxonomy, place, notes)
     else:
-        taxonomy = counted(taxonomy, labels, onward=True)
+        taxonomy = with_counts(taxonomy, labels, add_to_existing=True)
 
     proposals, pool = propose(folder, taxonomy, pool, classifier, namer, runner)
     taxonomy.pool = keep(folder, pool, "parquet")
     if settings.approval:
         taxonomy.pending += proposals
     elif proposals:
-        taxonomy = adopted(folder, taxonomy, proposals, classifier, "grow")
+        taxonomy = adopt_proposals(folder, taxonomy, proposals, classifier, "grow")
         taxonomy.history[-1].batch, taxonomy.history[-1].date = delivery.id, delivery.date
     drift = runner.run(drift_of, folder, taxonomy, place)
     runner.run(save, folder, taxonomy)

@@ -4,19 +4,19 @@ from misstep.llm import connect
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Settings
 from misstep.store.consent import allow_llm, llm_allowed
-from misstep.taxonomy.naming.llm_naming import Namer
+from misstep.taxonomy.naming.llm_naming import LlmSession
 
 NO_LLM = "none"
 
 
 def namer_for(
     taxonomy_id: str, settings: Settings, named: str | None, notes: list[str]
-) -> Namer | None:
+) -> LlmSession | None:
     """The LLM that is `named` now, which `settings` then remembers, or else the remembered one."""
     if named == NO_LLM:
         settings.llm = None
     elif named:
-        namer = Namer(connect(named))
+        namer = LlmSession(connect(named))
         settings.llm = named
         allow_llm(taxonomy_id, named)
         return namer
@@ -29,7 +29,7 @@ def namer_for(
         )
         return None
     try:
-        return Namer(connect(settings.llm))
+        return LlmSession(connect(settings.llm))
     except MisstepError as error:  # a missing key must not hold up a scheduled batch
         notes.append(f"The LLM is not used: {error}")
         return None

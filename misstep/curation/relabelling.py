@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from misstep.curation.stored_points import stored_points
-from misstep.embeddings.ready import NEEDS_EMBEDDINGS, ReadySpace
+from misstep.embeddings.user_embeddings import NEEDS_EMBEDDINGS, ReadySpace
 from misstep.runner import Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import LABELS
@@ -27,7 +27,7 @@ from misstep.taxonomy.points import KEY, Points, distinct_rows, spread
 Relabel = Callable[[Batch, pl.DataFrame, pl.DataFrame], pl.DataFrame]
 
 
-def relabelled(folder: Path, taxonomy: Taxonomy, relabel: Relabel) -> Taxonomy:
+def store_new_labels(folder: Path, taxonomy: Taxonomy, relabel: Relabel) -> Taxonomy:
     """Rows that change category or family are stamped with the version to come."""
     return taxonomy.model_copy(
         update={
@@ -51,7 +51,7 @@ def relabelled_batch(folder: Path, taxonomy: Taxonomy, batch: Batch, relabel: Re
     return keep_labels(folder, batch, fields, new.with_columns(taxonomy_version=stamp))
 
 
-def regrouping(taxonomy: Taxonomy) -> Relabel:
+def relabel_by_cluster(taxonomy: Taxonomy) -> Relabel:
     """Every row stays with its cluster, wherever that is now filed. No encoder is needed."""
     owners = owner_table(owners_in(taxonomy.families))
     heirs = {c.id: c.id for c in taxonomy.categories}
@@ -64,7 +64,9 @@ def regrouping(taxonomy: Taxonomy) -> Relabel:
     return relabel
 
 
-def afresh(classifier: Classifier, runner: Runner, known: pl.DataFrame | None = None) -> Relabel:
+def relabel_from_text(
+    classifier: Classifier, runner: Runner, known: pl.DataFrame | None = None
+) -> Relabel:
     """`known` has the `embedding` of distinct rows that have been embedded already."""
 
     def relabel(_: Batch, fields: pl.DataFrame, __: pl.DataFrame) -> pl.DataFrame:
@@ -76,7 +78,7 @@ def afresh(classifier: Classifier, runner: Runner, known: pl.DataFrame | None = 
     return relabel
 
 
-def following(folder: Path, old: Classifier, new: Classifier) -> Relabel:
+def relabel_from_stored(folder: Path, old: Classifier, new: Classifier) -> Relabel:
     """Stored rows follow a change to the classifier. The encoder does not read them again.
 
     A row moves only if the two classifiers disagree on it. So a stored label that the old one
@@ -100,7 +102,7 @@ def following(folder: Path, old: Classifier, new: Classifier) -> Relabel:
     return relabel
 
 
-def dividing(folder: Path, halves: Sequence[str], classifier: Classifier) -> Relabel:
+def relabel_split(folder: Path, halves: Sequence[str], classifier: Classifier) -> Relabel:
     """The rows of the first of two categories go to whichever of the two suits them."""
 
     def relabel(batch: Batch, fields: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from misstep.curation.changes import next_version
-from misstep.curation.relabelling import dividing, relabelled
+from misstep.curation.relabelling import relabel_split, store_new_labels
 from misstep.curation.stored_points import sample_points
 from misstep.curation.teaching import keep_taught
 from misstep.schema.errors import MisstepError
@@ -72,7 +72,7 @@ def halved(folder: Path, before: Taxonomy, asked: str, name: str | None) -> Taxo
     ordinary = sample_points(folder, before, classifier)
     classifier = keep_taught(folder, after, classifier, ordinary, earlier_pins, pins)
     ids = [old.id, new.id]
-    after = relabelled(folder, after, dividing(folder, ids, classifier))
+    after = store_new_labels(folder, after, relabel_split(folder, ids, classifier))
     summary = f"Split {new.name!r} from {old.name!r}."
     return next_version(folder, before, after, "split", summary, ids, ids)
 

@@ -10,7 +10,7 @@ from misstep.corpus.check_sheet import AT_RANDOM, NO_CATEGORY, Answer, read_answ
 from misstep.corpus.tables import blaming
 from misstep.curation.changes import changing, save
 from misstep.curation.precision import overall, precision_table, precisions
-from misstep.curation.sampling import keyed_rows
+from misstep.curation.spot_check_rows import keyed_rows
 from misstep.curation.teaching import taught_version, unsettled
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Change, Precision, Taxonomy

@@ -9,7 +9,7 @@ import polars as pl
 from cachetools import LRUCache, cached
 from cachetools.keys import hashkey
 
-from misstep.embeddings.ready import ReadySpace
+from misstep.embeddings.user_embeddings import ReadySpace
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Batch, Taxonomy
 from misstep.store.folder import load_frame, load_labels

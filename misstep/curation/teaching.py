@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from misstep.curation.changes import next_version
-from misstep.curation.relabelling import following, relabelled
+from misstep.curation.relabelling import relabel_from_stored, store_new_labels
 from misstep.curation.stored_points import sample_points
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Taxonomy
@@ -21,7 +21,7 @@ from misstep.store.history import moves_between
 from misstep.taxonomy.editing import find_category
 from misstep.taxonomy.labelling.classifier import Classifier
 from misstep.taxonomy.labelling.corrections import PICKED, standing
-from misstep.taxonomy.labelling.learning import corrections_for, taught
+from misstep.taxonomy.labelling.learning import corrections_for, trained_on_corrections
 from misstep.taxonomy.points import Points, text_rows
 
 
@@ -34,7 +34,7 @@ def keep_taught(
 ) -> Classifier:
     """Store the corrections, the later overruling the earlier, and the classifier they train."""
     every = standing(pl.concat(corrections), classifier.owners)
-    classifier = taught(classifier, every, ordinary)
+    classifier = trained_on_corrections(classifier, every, ordinary)
     taxonomy.corrections = keep_corrections(folder, every)
     taxonomy.labeller = keep_classifier(folder, classifier)
     return classifier
@@ -51,13 +51,15 @@ def taught_version(folder: Path, before: Taxonomy, wanted: pl.DataFrame, summary
     targets = sorted(wanted.filter(~pl.col("is_right"))["category"].drop_nulls().unique())
     for category in after.categories:
         category.edited |= category.id in targets
-    after = relabelled(folder, after, following(folder, old, new))
+    after = store_new_labels(folder, after, relabel_from_stored(folder, old, new))
     after = next_version(folder, before, after, "correct", summary, targets)
     count_followers(folder, before, after, wanted["explanation"])
     return after
 
 
-def assigned(folder: Path, before: Taxonomy, texts: Sequence[str], asked: str | None) -> Taxonomy:
+def assign_rows(
+    folder: Path, before: Taxonomy, texts: Sequence[str], asked: str | None
+) -> Taxonomy:
     """The next version, in which these explanations have one category, or none."""
     target = None if asked is None else find_category(before, asked)
     wanted = text_rows(filter(None, map(str.strip, texts))).select(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from misstep.curation.changes import next_version
 from misstep.curation.growth import pool_without
-from misstep.curation.relabelling import afresh, regrouping, relabelled_batch
+from misstep.curation.relabelling import relabel_by_cluster, relabel_from_text, relabelled_batch
 from misstep.runner import DIRECT
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Batch, Change, Retired, Taxonomy
@@ -45,7 +45,9 @@ def undone(folder: Path, current: Taxonomy) -> Taxonomy:
 
     same_classifier = (after.labeller, after.corrections) == (current.labeller, current.corrections)
     relabel = (
-        regrouping(after) if same_classifier else afresh(load_classifier(folder, after), DIRECT)
+        relabel_by_cluster(after)
+        if same_classifier
+        else relabel_from_text(load_classifier(folder, after), DIRECT)
     )
     then = {(batch.id, batch.fields): batch for batch in earlier.batches}
     after.batches = [
@@ -74,7 +76,7 @@ def _overwrite_undone(folder: Path, current: Taxonomy, earlier: Taxonomy) -> Tax
     """The earlier taxonomy, with its own history, and the batches ingested since."""
     known = {current.history[0].batch, *(batch.id for batch in earlier.batches), *earlier.replaced}
     after = earlier.model_copy(deep=True)
-    relabel = afresh(load_classifier(folder, after), DIRECT)
+    relabel = relabel_from_text(load_classifier(folder, after), DIRECT)
     later = (batch for batch in current.batches if batch.id not in known)
     after.batches += [relabelled_batch(folder, after, batch, relabel) for batch in later]
     drop_export(folder)

@@ -15,7 +15,7 @@ from typing import Protocol
 
 import numpy as np
 
-from misstep.embeddings import objects
+from misstep.embeddings import user_encoders
 from misstep.embeddings.adapter import Weights, unpack_adapter
 from misstep.schema.arrays import Floats, unit
 from misstep.schema.errors import MisstepError
@@ -80,8 +80,8 @@ class Encoder:
         return _classes(self.adapter) if self.adapter else {}
 
     def _backend(self) -> Backend:
-        if self.model.startswith(objects.PREFIX):
-            return objects.backend_named(self.model)
+        if self.model.startswith(user_encoders.PREFIX):
+            return user_encoders.backend_named(self.model)
         with _loading:
             return _load(self, os.environ.get("MISSTEP_DEVICE"))
 
@@ -90,7 +90,7 @@ def choose_encoder(name: str) -> Encoder:
     """One of our tuned encoders by its short name, or any local folder or hub model."""
     if name in BASE_MODELS:
         return Encoder(*BASE_MODELS[name], (ADAPTERS / f"{name}.safetensors").read_bytes())
-    if name.startswith(objects.PREFIX):
+    if name.startswith(user_encoders.PREFIX):
         return Encoder(name, None, None)
     if (folder := Path(name).expanduser()).is_dir():
         return Encoder(str(folder.resolve()), None, None)
@@ -98,9 +98,11 @@ def choose_encoder(name: str) -> Encoder:
     return Encoder(name, download(name, None, "config.json").parent.name, None)
 
 
-def encoder_name(encoder: str | objects.TextEncoder | None) -> str | None:
+def encoder_name(encoder: str | user_encoders.TextEncoder | None) -> str | None:
     """What `choose_encoder` takes, and a folder remembers."""
-    return encoder if encoder is None or isinstance(encoder, str) else objects.name_of(encoder)
+    return (
+        encoder if encoder is None or isinstance(encoder, str) else user_encoders.name_of(encoder)
+    )
 
 
 def download(model: str, revision: str | None, file: str) -> Path:

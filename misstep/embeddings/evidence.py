@@ -25,11 +25,11 @@ BIAS = ""  # the term whose weights are the model's intercepts
 SENTENCE_END = r"""([.!?]["”’')*]*)\s+([^\s\p{Ll}])|([。！？])()"""
 SPELLINGS = {"n't": " not", "n’t": " not", "“": '"', "”": '"', "*": ""}
 TOKEN = r"""^\^|\p{L}+|[0"?]|:$"""
-SURE = 0.8  # of a sentence's role
+SURE_ROLE = 0.8  # of a sentence's role
 # A text is padded if this many of its sentences, and this share, seem to state no fault.
 PADDING, PADDING_SHARE = 3, 0.4
 # The log odds of a fault above which a sentence extends the run, and is kept even outside it.
-RUN_ODDS, SURE_ODDS = 0.5, 2.0
+RUN_LOG_ODDS, SURE_LOG_ODDS = 0.5, 2.0
 # The encoder is asked about texts of this many sentences. Its margin for a fault, less that of a
 # usual sentence, is weighed and added to the log odds.
 LONG_TEXT, USUAL_MARGIN, ENCODER_WEIGHT = 6, 0.4, 8
@@ -46,7 +46,7 @@ class Boilerplate:
 
 
 def find_boilerplate(texts: pl.Series) -> Boilerplate:
-    """Give distinct texts."""
+    """The opening and the sentences that many texts share. `texts` must have no duplicates."""
     opening = find_opening(texts)
     counts = split_sentences(strip_opening(texts, opening)).unique()["sentence"].value_counts()
     stock = counts.filter(pl.col("count") >= max(STOCK_ROWS, STOCK_SHARE * len(texts)))["sentence"]
@@ -55,15 +55,17 @@ def find_boilerplate(texts: pl.Series) -> Boilerplate:
 
 def find_evidence(texts: pl.Series, boilerplate: Boilerplate, encoder: Encoder) -> pl.DataFrame:
     """For each text, its `evidence`, those `sentences` as a list, and its `praise`."""
-    odds = pl.col("odds")
+    log_odds = pl.col("log_odds")
     sentences = _with_roles(texts, boilerplate)
     # In a plain statement of a fault even neutral sentences tell what kind it is, so all are kept.
     # That holds too for what is left of a padded text once its stock sentences are gone.
     kept = (
         sentences.filter(~_stock_padding())
         .pipe(_with_second_opinion, encoder)
-        .filter(~_padded(odds < 0) | _best_run(odds - RUN_ODDS) | (odds > SURE_ODDS))
-        .filter(odds.rank("ordinal", descending=True).over("row") <= MOST_SENTENCES)
+        .filter(
+            ~_padded(log_odds < 0) | _best_run(log_odds - RUN_LOG_ODDS) | (log_odds > SURE_LOG_ODDS)
+        )
+        .filter(log_odds.rank("ordinal", descending=True).over("row") <= MOST_SENTENCES)
         .group_by("row", maintain_order=True)
         .agg(sentences="sentence")
     )
@@ -78,24 +80,24 @@ def count_praise(texts: pl.Series) -> pl.Series:
 
 
 def _praise(sentences: pl.DataFrame) -> pl.Series:
-    count = (pl.col("praise") >= SURE).sum() * (pl.max("fault") <= 1 - SURE)
+    count = (pl.col("praise") >= SURE_ROLE).sum() * (pl.max("fault") <= 1 - SURE_ROLE)
     return sentences.group_by("row", maintain_order=True).agg(count)["praise"]
 
 
 def _stock_padding() -> pl.Expr:
     """A padded text's stock sentences, but for a fault that is far surer than the text's own."""
-    odds, stock = pl.col("odds"), pl.col("stock")
-    own_best = pl.when(~stock).then(odds).max().over("row")
-    padded = _padded((stock & (odds <= SURE_ODDS)) | (odds < 0))
-    return padded & stock & (odds - own_best.clip(0) <= SURE_ODDS).fill_null(False)
+    log_odds, stock = pl.col("log_odds"), pl.col("stock")
+    own_best = pl.when(~stock).then(log_odds).max().over("row")
+    padded = _padded((stock & (log_odds <= SURE_LOG_ODDS)) | (log_odds < 0))
+    return padded & stock & (log_odds - own_best.clip(0) <= SURE_LOG_ODDS).fill_null(False)
 
 
 def _with_second_opinion(sentences: pl.DataFrame, encoder: Encoder) -> pl.DataFrame:
     """Faults in several places may be praise in unfamiliar words, which the encoder knows."""
-    odds = pl.col("odds")
-    likely = odds > RUN_ODDS
+    log_odds = pl.col("log_odds")
+    likely = log_odds > RUN_LOG_ODDS
     scattered = ((likely & ~likely.shift(fill_value=False)).sum() > 1) & (pl.len() >= LONG_TEXT)
-    asked = sentences.select(scattered.over("row") & (odds > 0)).to_series()
+    asked = sentences.select(scattered.over("row") & (log_odds > 0)).to_series()
     if not asked.any() or not (classes := encoder.classes):
         return sentences
     embeddings = encoder.embed(sentences["sentence"].filter(asked).to_list()).astype(np.float64)
@@ -103,7 +105,7 @@ def _with_second_opinion(sentences: pl.DataFrame, encoder: Encoder) -> pl.DataFr
     margins = (embeddings @ mistakes.T).max(axis=1) - embeddings @ classes["no_error"]
     change = np.zeros(len(sentences))
     change[asked.to_numpy()] = ENCODER_WEIGHT * (margins - USUAL_MARGIN)
-    return sentences.with_columns(odds + pl.Series(change))
+    return sentences.with_columns(log_odds + pl.Series(change))
 
 
 def _padded(idle: pl.Expr) -> pl.Expr:
@@ -124,7 +126,7 @@ def _with_roles(texts: pl.Series, boilerplate: Boilerplate) -> pl.DataFrame:
     # A bare verdict gets even odds, so it neither starts a run nor breaks one.
     fault = (pl.col("fault") + pl.col("verdict") / 2).clip(1e-6, 1 - 1e-6)
     return sentences.hstack(chances).with_columns(
-        odds=(fault / (1 - fault)).log(),
+        log_odds=(fault / (1 - fault)).log(),
         stock=pl.col("sentence").is_in(boilerplate.sentences.tolist()),
     )
 

@@ -11,7 +11,7 @@ import polars as pl
 from misstep.corpus import Source, read_corpus
 from misstep.corpus.sources import file_names
 from misstep.curation.result import Result
-from misstep.embeddings.objects import TextEncoder
+from misstep.embeddings.user_encoders import TextEncoder
 from misstep.jobs.discover import discover
 from misstep.jobs.label import label
 from misstep.reports.compare import summary

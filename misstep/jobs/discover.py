@@ -14,7 +14,7 @@ from misstep.curation.first_version import discover_in
 from misstep.curation.result import Result, save_discovery
 from misstep.curation.settings import check_restating, check_settings
 from misstep.embeddings.encoder import encoder_name
-from misstep.embeddings.objects import TextEncoder
+from misstep.embeddings.user_encoders import TextEncoder
 from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns

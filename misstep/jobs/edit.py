@@ -6,17 +6,17 @@ from pathlib import Path
 
 from misstep.curation import spot_check
 from misstep.curation.adding import added, entry_for
-from misstep.curation.changes import Edited, changing, next_version, saved
+from misstep.curation.changes import Edited, changing, next_version, save_edit
 from misstep.curation.deleting import deleted
-from misstep.curation.growth import adopted
+from misstep.curation.growth import adopt_proposals
 from misstep.curation.llm_choice import namer_for
-from misstep.curation.relabelling import regrouping, relabelled
+from misstep.curation.relabelling import relabel_by_cluster, store_new_labels
 from misstep.curation.result import Result
-from misstep.curation.sampling import write_sample
 from misstep.curation.splitting import halved
+from misstep.curation.spot_check_rows import write_sample
 from misstep.curation.stored_points import sample_points
 from misstep.curation.stored_samples import stored_samples
-from misstep.curation.teaching import assigned
+from misstep.curation.teaching import assign_rows
 from misstep.curation.undo import undone
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import FAMILY_NAMES, Action, Category, Proposal, Retired, Taxonomy
@@ -95,7 +95,7 @@ class Editor:
         """Make some of a category's patterns a new one. With none, cluster its rows into two."""
         if not patterns:
             with changing(self.folder) as before:
-                return saved(self.folder, halved(self.folder, before, category, name))
+                return save_edit(self.folder, halved(self.folder, before, category, name))
 
         def alter(taxonomy: Taxonomy) -> tuple[str, Sequence[Category]]:
             old = find_category(taxonomy, category)
@@ -163,18 +163,18 @@ class Editor:
         """Add a category from a definition, or three or more explanations. Rows like them join."""
         entry = entry_for(name, _listed(examples), definition, family)
         with changing(self.folder) as before:
-            return saved(self.folder, added(self.folder, before, entry, question))
+            return save_edit(self.folder, added(self.folder, before, entry, question))
 
     def delete(self, category: str) -> Edited:
         """Remove a category for good. Its rows go to their next best category, or to none."""
         with changing(self.folder) as before:
-            return saved(self.folder, deleted(self.folder, before, category))
+            return save_edit(self.folder, deleted(self.folder, before, category))
 
     def assign(self, explanations: Sequence[str], category: str | None) -> Edited:
         """Put explanations in a category, or with None in none. Rows like them may follow."""
         with changing(self.folder) as before:
-            return saved(
-                self.folder, assigned(self.folder, before, _listed(explanations), category)
+            return save_edit(
+                self.folder, assign_rows(self.folder, before, _listed(explanations), category)
             )
 
     def warm_up(self) -> None:
@@ -188,8 +188,8 @@ class Editor:
         """Make pending categories part of the taxonomy: those named, or else all."""
         with changing(self.folder) as before:
             chosen, classifier = _pending(before, categories), load_classifier(self.folder, before)
-            after = adopted(self.folder, before, chosen, classifier, "approve")
-            return saved(self.folder, after)
+            after = adopt_proposals(self.folder, before, chosen, classifier, "approve")
+            return save_edit(self.folder, after)
 
     def reject(self, *categories: str) -> Edited:
         """Turn down pending categories, those named or else all. They are not proposed again."""
@@ -222,16 +222,16 @@ class Editor:
     def undo(self) -> Edited:
         """Take back the latest change that still stands. Later batches stay."""
         with changing(self.folder) as before:
-            return saved(self.folder, undone(self.folder, before))
+            return save_edit(self.folder, undone(self.folder, before))
 
     def _apply(self, action: Action, alter: Alteration, notes: Sequence[str] = ()) -> Edited:
         with changing(self.folder) as before:
             after = before.model_copy(deep=True)
             summary, touched = alter(after)
-            after = relabelled(self.folder, after, regrouping(after))
+            after = store_new_labels(self.folder, after, relabel_by_cluster(after))
             ids = [category.id for category in touched]
             after = next_version(self.folder, before, after, action, summary, ids)
-            return saved(self.folder, after, notes)
+            return save_edit(self.folder, after, notes)
 
 
 def _named_by_llm(

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from misstep.corpus import Source, read_corpus
 from misstep.curation.result import Result
 from misstep.embeddings.encoder import encoder_name
-from misstep.embeddings.objects import TextEncoder
-from misstep.embeddings.ready import NEEDS_EMBEDDINGS, ReadySpace, with_ready
+from misstep.embeddings.user_embeddings import NEEDS_EMBEDDINGS, ReadySpace, with_ready
+from misstep.embeddings.user_encoders import TextEncoder
 from misstep.reports.options import check_options, overlaid
 from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
@@ -21,9 +21,10 @@ from misstep.schema.taxonomy import ReportOptions
 from misstep.store.folder import TAXONOMY, load_classifier, load_corrections, open_taxonomy
 from misstep.store.output_checks import check_free_for_labels
 from misstep.store.outputs import write_outputs
+from misstep.taxonomy.counting import with_counts
 from misstep.taxonomy.labelling.classifier import Classifier
 from misstep.taxonomy.labelling.corrections import corrected
-from misstep.taxonomy.labelling.shards import counted, label_distinct, labelled_batch
+from misstep.taxonomy.labelling.shards import label_distinct, labelled_batch
 from misstep.taxonomy.points import distinct_rows
 
 log = logging.getLogger(__name__)
@@ -86,7 +87,7 @@ def label(
     labelled = replace(labelled, labels=labels)
     # The folder's totals are those of its own rows.
     options = overlaid(settings.report.model_copy(update={"totals": []}), report)
-    found = counted(found, labels)
+    found = with_counts(found, labels)
     result = Result(
         found, folder, corpus.notes, labelled, classifier, options, corrections, is_own=False
     )

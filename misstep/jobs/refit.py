@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from misstep.curation.changes import Edited, changing, next_version, saved
+from misstep.curation.changes import Edited, changing, next_version, save_edit
 from misstep.curation.llm_choice import namer_for
-from misstep.curation.relabelling import afresh, relabelled
+from misstep.curation.relabelling import relabel_from_text, store_new_labels
 from misstep.curation.settings import check_restating, overruled
 from misstep.curation.teaching import keep_taught
 from misstep.runner import DIRECT, Runner
@@ -85,7 +85,9 @@ def refit(
         corrections = _corrections(home, before, classifier)
         ordinary = points_of(rows.head(WEAK_ROWS), classifier)
         classifier = keep_taught(home, after, classifier, ordinary, corrections)
-        after = relabelled(home, after, afresh(classifier, runner, rows[*KEY, "embedding"]))
+        after = store_new_labels(
+            home, after, relabel_from_text(classifier, runner, rows[*KEY, "embedding"])
+        )
 
         ids = {category.id for category in after.categories}
         summary = (
@@ -95,7 +97,7 @@ def refit(
         clustered = [category.id for category in after.categories if not category.edited]
         changed = sorted(ids ^ old_ids)
         after = next_version(home, before, after, "refit", summary, changed, clustered)
-        return saved(home, after, notes + made.warnings)
+        return save_edit(home, after, notes + made.warnings)
 
 
 def _codebook(before: Taxonomy, rows: pl.DataFrame) -> list[Entry]:

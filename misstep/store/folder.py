@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from misstep.corpus.tables import stack
 from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import FeatureSpace
-from misstep.embeddings.ready import ReadySpace
+from misstep.embeddings.user_embeddings import ReadySpace
 from misstep.reports.drift import batch_counts
 from misstep.schema.errors import MisstepError, first_problem
 from misstep.schema.rows import Columns, Corpus, Labelled
@@ -43,7 +43,7 @@ from misstep.store.migrations import (
 from misstep.taxonomy.labelling.centroids import Centroids
 from misstep.taxonomy.labelling.classifier import Classifier, owners_in
 from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS
-from misstep.taxonomy.labelling.lessons import Lessons
+from misstep.taxonomy.labelling.lessons import CorrectionWeights
 
 TAXONOMY = "taxonomy.json"
 WAITING = "waiting.json"
@@ -169,7 +169,7 @@ def load_classifier(folder: Path, taxonomy: Taxonomy) -> Classifier:
         unpack(view, kind),
         centroids,
         owners,
-        unpack(stored(folder, files.lessons), Lessons) if files.lessons else None,
+        unpack(stored(folder, files.lessons), CorrectionWeights) if files.lessons else None,
     )
 
 

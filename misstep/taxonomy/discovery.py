@@ -30,10 +30,10 @@ from misstep.taxonomy.labelling.distilling import with_student
 from misstep.taxonomy.labelling.shards import label_distinct
 from misstep.taxonomy.labelling.texts import points_of, with_evidence
 from misstep.taxonomy.naming.llm_merging import judge_merges
-from misstep.taxonomy.naming.llm_naming import Namer, name_new
+from misstep.taxonomy.naming.llm_naming import LlmSession, name_new
 from misstep.taxonomy.points import KEY, Points, points_afresh
 from misstep.taxonomy.rare_categories import rare_candidates, rare_clusters
-from misstep.taxonomy.restating import carried, restated_points
+from misstep.taxonomy.restating import extend_to_other_rows, restated_points
 from misstep.taxonomy.sample import embed_sample
 
 log = logging.getLogger(__name__)
@@ -68,11 +68,11 @@ def find_taxonomy(
     rows: pl.DataFrame,
     settings: Settings,
     runner: Runner,
-    restater: Namer | None = None,
+    restater: LlmSession | None = None,
     codebook: Sequence[Entry] = (),
 ) -> Discovery:
-    """`rows` come from `distinct_rows`. A `restater` restates them, but names nothing."""
-    namer = Namer(connect(settings.llm)) if settings.llm else None
+    """`rows` come from `distinct_rows`. `restater` is an LLM for `--restate` alone."""
+    namer = LlmSession(connect(settings.llm)) if settings.llm else None
     encoder, sample, space, points = embed_sample(rows, settings.encoder, runner)
     restated = None
     if settings.restate and (restater := restater or namer):
@@ -131,14 +131,17 @@ def _first_drafts(
     space: FeatureSpace,
     encoder: Encoder,
     settings: Settings,
-    namer: Namer | None,
+    namer: LlmSession | None,
     runner: Runner,
 ) -> tuple[list[Draft], list[Draft]]:
     """The codebook's categories, and those that the sample's other rows form."""
     found = runner.run(find_clusters, restated or points, settings.seed, settings.categories)
     groups, places = found.clusters, found.places
     if restated:
-        groups, places = carried(groups, points), lay_out(points.features, settings.seed)
+        groups, places = (
+            extend_to_other_rows(groups, points),
+            lay_out(points.features, settings.seed),
+        )
     given: list[Draft] = []
     if codebook:
         seeds = seeds_of(codebook, points, space, encoder)
@@ -156,7 +159,7 @@ def grow(
     classifier: Classifier,
     earlier: Collection[Category],
     seed: int,
-    namer: Namer | None,
+    namer: LlmSession | None,
     runner: Runner,
 ) -> list[Draft]:
     """New categories among distinct rows that fit badly. `choose` picks their clusters."""
@@ -179,7 +182,7 @@ def name_clusters(
     groups: Ints,
     places: Floats,
     encoder: Encoder,
-    namer: Namer | None,
+    namer: LlmSession | None,
     earlier: Collection[Category] = (),
 ) -> list[Draft]:
     """A draft for each of the `groups` that were `found`, from the points as they are classified.

@@ -6,7 +6,7 @@ import polars as pl
 from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import FeatureSpace
 from misstep.schema.arrays import Ints, group_means, unit
-from misstep.taxonomy.naming.llm_asking import Namer
+from misstep.taxonomy.naming.llm_asking import LlmSession
 from misstep.taxonomy.naming.llm_restating import restate
 from misstep.taxonomy.points import Points, points_afresh
 
@@ -14,9 +14,9 @@ LEAST_RESTATED = 50
 
 
 def restated_points(
-    points: Points, most: int, encoder: Encoder, space: FeatureSpace, namer: Namer
+    points: Points, most: int, encoder: Encoder, space: FeatureSpace, namer: LlmSession
 ) -> Points | None:
-    """The first points, with faults for evidence. None if the LLM failed on most of them."""
+    """The first points, each with the LLM's restatement as its evidence. None if most failed."""
     rows = points.rows.head(most)
     faults = pl.Series(restate(rows["evidence"].to_list(), namer), dtype=pl.String)
     if 2 * faults.null_count() > len(rows):
@@ -27,7 +27,7 @@ def restated_points(
     return points_afresh(space, rows, embeddings, encoder)
 
 
-def carried(clusters: Ints, points: Points) -> Ints:
+def extend_to_other_rows(clusters: Ints, points: Points) -> Ints:
     """The first points' `clusters`, then each other point's nearest, by their original features."""
     count, tracks = len(clusters), points.tracks
     homes = tracks[np.unique(clusters, return_index=True)[1]]

@@ -8,7 +8,7 @@ from misstep.embeddings.encoder import Encoder, choose_encoder
 from misstep.embeddings.evidence import count_praise, find_boilerplate
 from misstep.embeddings.features import FeatureSpace, fit_space
 from misstep.embeddings.language import not_english
-from misstep.embeddings.ready import READY, ready_space
+from misstep.embeddings.user_embeddings import READY, ready_space
 from misstep.runner import Runner
 from misstep.schema.arrays import Bools, Floats
 from misstep.schema.errors import MisstepError, TooFewRowsError
@@ -27,7 +27,7 @@ PRAISE_SHARE = 0.1
 NOISE_SHARE, NOISE_COSINE = 0.15, 0.24
 
 
-def check_scores_unneeded(corpus: Corpus) -> None:
+def refuse_if_threshold_needed(corpus: Corpus) -> None:
     """Graded rows with no threshold include those that passed, whose praise is no mistake."""
     if not corpus.unused_scores:
         return

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 import misstep
 from misstep import MisstepError
-from misstep.embeddings import objects
+from misstep.embeddings import user_encoders
 
 ROWS = kinds().filter(pl.col("kind").rank("dense") <= 3)
 TEXTS = ROWS["explanation"].to_list()
@@ -73,7 +73,7 @@ def test_any_object_that_encodes_is_an_encoder(tmp_path, monkeypatch):
     assert result.taxonomy.made.encoder.startswith("object:Words-")
     assert misstep.label(TEXTS, result.folder).labels.equals(result.labels)
 
-    monkeypatch.setattr(objects, "_given", {})  # as in another process
+    monkeypatch.setattr(user_encoders, "_given", {})  # as in another process
     with pytest.raises(MisstepError, match="which this process lacks"):
         misstep.label(TEXTS, result.folder)
     with pytest.raises(MisstepError, match="embeds differently"):

@@ -18,12 +18,12 @@ from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.labelling.centroids import Centroids
 from misstep.taxonomy.naming.llm_asking import cut
 from misstep.taxonomy.naming.llm_merging import MERGING, judge_merges
-from misstep.taxonomy.naming.llm_naming import Namer, name_new
+from misstep.taxonomy.naming.llm_naming import LlmSession, name_new
 from misstep.taxonomy.naming.llm_provenance import repeats
 from misstep.taxonomy.naming.llm_restating import RESTATING, restate
 from misstep.taxonomy.naming.llm_wording import CHECKING, NAMING
 from misstep.taxonomy.points import Points
-from misstep.taxonomy.restating import carried
+from misstep.taxonomy.restating import extend_to_other_rows
 
 
 def draft(id_="old", clusters=1, meaning=(1, 0, 0), family="grounding"):
@@ -50,7 +50,7 @@ def draft(id_="old", clusters=1, meaning=(1, 0, 0), family="grounding"):
 
 def named(script, *drafts):
     with llm_server(script) as server:
-        found = name_new(list(drafts or [draft()]), Namer(connect(server.spec())))
+        found = name_new(list(drafts or [draft()]), LlmSession(connect(server.spec())))
     return [one.category for one in found], server
 
 
@@ -124,7 +124,7 @@ def test_one_name_is_not_given_twice():
 )
 def test_a_bad_reply_is_no_name_and_no_secret(reply, calls):
     with llm_server([reply]) as server:
-        namer = Namer(connect(server.spec()))
+        namer = LlmSession(connect(server.spec()))
         drafts = name_new([draft("one"), draft("two")], namer)
     assert [one.category.name for one in drafts] == ["One", "Two"]
     assert len(server.requests) == calls
@@ -169,7 +169,7 @@ def test_the_llm_merges_only_near_neighbours_of_one_track(same, tracked, numbers
         draft("d", meaning=(0, 0, 1)),
     ]
     with llm_server(namer_script(same=same)) as server:
-        assert judge_merges(drafts, tracked, Namer(connect(server.spec()))).tolist() == numbers
+        assert judge_merges(drafts, tracked, LlmSession(connect(server.spec()))).tolist() == numbers
     assert len(asked(server, MERGING)) == calls
 
 
@@ -219,7 +219,7 @@ def test_a_restated_sample_decides_the_categories(example, example_result, tmp_p
 def test_a_failed_restating_is_told():
     answers = dict.fromkeys(map(str, range(1, 11)), "wrong unit")
     with llm_server([answers, {"1": ""}]) as server:
-        namer = Namer(connect(server.spec()))
+        namer = LlmSession(connect(server.spec()))
         assert restate([f"Row {n}" for n in range(11)], namer) == ["wrong unit"] * 10 + [None]
     assert "did not restate 1 of 11" in namer.warnings[0]
 
@@ -227,7 +227,12 @@ def test_a_failed_restating_is_told():
 def test_clusters_are_carried_within_tracks():
     rows = pl.DataFrame({"family": ["grounding"] * 3 + ["inference"]})
     features = np.array([[1, 0], [0, 1], [0.1, 0.9], [1, 0]], np.float32)
-    assert carried(np.array([0, 1]), Points(rows, features, features)).tolist() == [0, 1, 1, 2]
+    assert extend_to_other_rows(np.array([0, 1]), Points(rows, features, features)).tolist() == [
+        0,
+        1,
+        1,
+        2,
+    ]
 
 
 def test_restating_needs_an_llm_and_enough_rows(example):

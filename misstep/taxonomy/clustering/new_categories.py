@@ -54,7 +54,10 @@ def _is_new(own: Points, known: Centroids, founding: Points | None) -> bool:
 
 
 def _has_risen(own: Points, founding: Points, known: Centroids) -> bool:
-    """In any run of the latest batches. A row's `among` counts the rows that it was one of."""
+    """Whether the cluster is commoner than in `founding`, over any run of the latest batches.
+
+    A row's `among` is the number of rows that have arrived from its batch on.
+    """
     from scipy.special import bdtr
 
     def won(points: Points) -> Bools:

@@ -14,7 +14,7 @@ from misstep.schema.arrays import Words
 from misstep.schema.rows import LABELS, NO_MISTAKE, FamilyId
 from misstep.schema.taxonomy import Category, Family
 from misstep.taxonomy.labelling.centroids import Centroids, joined, places_of
-from misstep.taxonomy.labelling.lessons import NO_CLUSTER, Lessons
+from misstep.taxonomy.labelling.lessons import NO_CLUSTER, CorrectionWeights
 from misstep.taxonomy.points import Points
 
 SHARPNESS = 10  # turns cosines into odds
@@ -42,7 +42,7 @@ class Classifier:
     space: FeatureSpace
     centroids: Centroids
     owners: Owners
-    lessons: Lessons | None = None  # until a person corrects a row
+    lessons: CorrectionWeights | None = None  # until a person corrects a row
 
     def extended(self, centroids: Centroids, owners: Owners) -> "Classifier":
         both = joined([self.centroids, centroids])
@@ -133,7 +133,8 @@ def no_mistake(rows: pl.DataFrame, embeddings: NDArray[np.floating], encoder: En
     """For each row with its evidence, "no_diagnosis", "no_error", or "" if it states a mistake."""
     classes = encoder.classes
     # A tuned encoder judges a single sentence better than its words do.
-    reasons = np.where(rows["praise"].to_numpy() > bool(classes), "no_error", "")
+    least_praise = 2 if classes else 1
+    reasons = np.where(rows["praise"].to_numpy() >= least_praise, "no_error", "")
     if not classes:
         return reasons
     cosines = embeddings.astype(np.float64, copy=False) @ np.stack(list(classes.values())).T

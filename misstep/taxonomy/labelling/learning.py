@@ -21,7 +21,7 @@ from misstep.taxonomy.labelling.classifier import (
     clusters_within,
 )
 from misstep.taxonomy.labelling.corrections import DRAWN, NO_CORRECTIONS, PICKED
-from misstep.taxonomy.labelling.lessons import NO_CLUSTER, Lessons
+from misstep.taxonomy.labelling.lessons import NO_CLUSTER, CorrectionWeights
 from misstep.taxonomy.labelling.texts import as_bytes, points_of, recalled_embeddings
 from misstep.taxonomy.points import Points, points_in
 
@@ -55,7 +55,9 @@ def corrections_for(wanted: pl.DataFrame, classifier: Classifier) -> pl.DataFram
     )
 
 
-def taught(classifier: Classifier, corrections: pl.DataFrame, ordinary: Points) -> Classifier:
+def trained_on_corrections(
+    classifier: Classifier, corrections: pl.DataFrame, ordinary: Points
+) -> Classifier:
     """Trained from the start on all corrections, so their order does not matter.
 
     `ordinary` is a random sample of the rows.
@@ -90,7 +92,7 @@ def taught(classifier: Classifier, corrections: pl.DataFrame, ordinary: Points) 
     misfit = 1 - (points.embeddings @ classifier.centroids.embeddings.T).max(axis=1)
     means = unit(((clusters == np.arange(len(ids))[:, None]) * misfit) @ points.embeddings)
     slopes, biases = PRIOR_DEVIATION * by_cluster[:, :-1], by_cluster[:, -1]
-    return replace(classifier, lessons=Lessons(np.array(ids), slopes, biases, means))
+    return replace(classifier, lessons=CorrectionWeights(np.array(ids), slopes, biases, means))
 
 
 def _points(corrections: pl.DataFrame, classifier: Classifier) -> Points:

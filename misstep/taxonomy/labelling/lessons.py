@@ -10,7 +10,7 @@ NO_CLUSTER = ""  # the id under which rows that fit no category are learnt
 
 
 @dataclass(frozen=True)
-class Lessons:
+class CorrectionWeights:
     """One row for each cluster, so they hold however the clusters are regrouped."""
 
     ids: Words
@@ -18,8 +18,8 @@ class Lessons:
     biases: Floats
     embeddings: Floats  # the mean of its corrected rows. A row near this fits the cluster too.
 
-    def of(self, ids: list[str]) -> "Lessons":
+    def of(self, ids: list[str]) -> "CorrectionWeights":
         """For these clusters. One that came after the corrections has zeros."""
         choice = (np.array(ids)[:, None] == self.ids).astype(np.float32)
         arrays = (self.weights, self.biases, self.embeddings)
-        return Lessons(np.array(ids), *(choice @ array for array in arrays))
+        return CorrectionWeights(np.array(ids), *(choice @ array for array in arrays))

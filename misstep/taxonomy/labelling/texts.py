@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
-from misstep.embeddings.evidence import ROLES, SURE, Boilerplate, find_evidence, role_chances
+from misstep.embeddings.evidence import ROLES, SURE_ROLE, Boilerplate, find_evidence, role_chances
 from misstep.embeddings.language import not_english
 from misstep.embeddings.terms import WORD, stems
 from misstep.schema.arrays import Floats
@@ -109,7 +109,7 @@ def _may_state_no_mistake(rows: pl.DataFrame) -> pl.Series:
     words = rows["evidence"].str.count_matches(WORD)
     chances = role_chances(rows["evidence"].set(words > VERDICT_WORDS, ""))
     praise, verdict = (chances[:, ROLES.index(role)] for role in ("praise", "verdict"))
-    is_verdict = pl.Series((verdict >= VERDICT_CHANCE) | (praise >= SURE))
+    is_verdict = pl.Series((verdict >= VERDICT_CHANCE) | (praise >= SURE_ROLE))
     return (rows["praise"] > 0) | (words <= FEW_WORDS) | is_verdict & (words <= VERDICT_WORDS)
 
 

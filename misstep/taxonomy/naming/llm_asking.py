@@ -27,7 +27,7 @@ class Strict(BaseModel):
 
 
 @dataclass
-class Namer:
+class LlmSession:
     """Counts the calls, keeps every failure for the user, and stops asking a dead server."""
 
     llm: Llm

@@ -7,7 +7,7 @@ import numpy as np
 from misstep.llm import LlmError
 from misstep.schema.arrays import Ints, renumbered, unit
 from misstep.taxonomy.drafts import Draft
-from misstep.taxonomy.naming.llm_asking import Namer, Strict
+from misstep.taxonomy.naming.llm_asking import LlmSession, Strict
 from misstep.taxonomy.naming.llm_wording import Naming, propose, readings, same_words
 
 LEAST_LIKENESS = 0.5  # a model that agrees to anything cannot merge what is far apart
@@ -21,7 +21,7 @@ class Verdict(Strict):
     same_fault: bool
 
 
-def judge_merges(drafts: list[Draft], tracked: bool, namer: Namer) -> Ints:
+def judge_merges(drafts: list[Draft], tracked: bool, namer: LlmSession) -> Ints:
     """Each draft's new number. It merges with one other at most, so no chain of them can form.
 
     A pair is put to the LLM if it gave both one name, or if each is the other's nearest.
@@ -50,7 +50,7 @@ def judge_merges(drafts: list[Draft], tracked: bool, namer: Namer) -> Ints:
     return renumbered(numbers)
 
 
-def _proposal(draft: Draft, namer: Namer) -> Naming | None:
+def _proposal(draft: Draft, namer: LlmSession) -> Naming | None:
     """The namer remembers the reply, so naming gets it for nothing, and reports its failure."""
     try:
         return propose(readings(draft)[0], namer)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from misstep.llm import LlmError
 from misstep.schema.taxonomy import Category
 from misstep.taxonomy.drafts import Draft, identified
-from misstep.taxonomy.naming.llm_asking import Namer as Namer
+from misstep.taxonomy.naming.llm_asking import LlmSession as LlmSession
 from misstep.taxonomy.naming.llm_patterns import name_patterns
 from misstep.taxonomy.naming.llm_provenance import repeats
 from misstep.taxonomy.naming.llm_wording import Naming, propose, readings, same_words, votes
@@ -14,7 +14,9 @@ from misstep.taxonomy.naming.llm_wording import Naming, propose, readings, same_
 log = logging.getLogger(__name__)
 
 
-def name_new(drafts: list[Draft], namer: Namer, earlier: Collection[Category] = ()) -> list[Draft]:
+def name_new(
+    drafts: list[Draft], namer: LlmSession, earlier: Collection[Category] = ()
+) -> list[Draft]:
     """Name categories that are not yet filed. Their ids follow their names."""
     order = sorted(range(len(drafts)), key=lambda at: drafts[at].category.colour)
     rename([drafts[at] for at in order], namer, [c.name for c in earlier if c.clusters])
@@ -24,7 +26,7 @@ def name_new(drafts: list[Draft], namer: Namer, earlier: Collection[Category] = 
     return [named[at] for at in sorted(named)]
 
 
-def rename(drafts: list[Draft], namer: Namer, taken: Collection[str]) -> list[Category]:
+def rename(drafts: list[Draft], namer: LlmSession, taken: Collection[str]) -> list[Category]:
     """Reword the drafts' categories and patterns in place, and return the renamed. Ids stay."""
     renamed = []
     for number, draft in enumerate(drafts, 1):
@@ -47,7 +49,7 @@ def rename(drafts: list[Draft], namer: Namer, taken: Collection[str]) -> list[Ca
 
 
 def _better(
-    category: Category, shown: list[str], unseen: list[str], taken: list[str], namer: Namer
+    category: Category, shown: list[str], unseen: list[str], taken: list[str], namer: LlmSession
 ) -> Naming | None:
     """A name that suits the unseen rows better. If most suit neither, one more is asked for."""
     present, misfit = category.name, None

@@ -4,7 +4,7 @@ from misstep.llm import LlmError
 from misstep.schema.taxonomy import Pattern
 from misstep.taxonomy.categories import MOST_PATTERNS, PATTERN_EXAMPLES
 from misstep.taxonomy.drafts import Draft
-from misstep.taxonomy.naming.llm_asking import SETTING, Namer, Strict
+from misstep.taxonomy.naming.llm_asking import SETTING, LlmSession, Strict
 from misstep.taxonomy.naming.llm_wording import divided, name_objection, same_words, tidied, votes
 
 NARROWING = (
@@ -17,7 +17,7 @@ class Narrower(Strict):
     name: str
 
 
-def name_patterns(draft: Draft, namer: Namer) -> None:
+def name_patterns(draft: Draft, namer: LlmSession) -> None:
     """Ids stay. A name must be the cluster's alone, and beat its present one on unseen rows."""
     category = draft.category
     if len(category.clusters) < 2:
@@ -52,7 +52,7 @@ def name_patterns(draft: Draft, namer: Namer) -> None:
         namer.warnings.append(f"The LLM did not name the patterns of {category.name!r}: {error}.")
 
 
-def _narrower(category: str, shown: list[str], namer: Namer) -> str:
+def _narrower(category: str, shown: list[str], namer: LlmSession) -> str:
     facts = {"category": category, "explanations": shown}
     reply = namer.ask(
         NARROWING, facts, Narrower, lambda r: None if r.name == category else name_objection(r.name)

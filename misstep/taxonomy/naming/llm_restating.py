@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from misstep.llm import LlmError
-from misstep.taxonomy.naming.llm_asking import SETTING, Namer, numbered, one_each
+from misstep.taxonomy.naming.llm_asking import SETTING, LlmSession, numbered, one_each
 from misstep.taxonomy.naming.llm_wording import is_line
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ RESTATING = (
 )
 
 
-def restate(texts: Sequence[str], namer: Namer) -> list[str | None]:
+def restate(texts: Sequence[str], namer: LlmSession) -> list[str | None]:
     """Each text's fault, or None where the call failed."""
     faults: list[str | None] = []
     failure = None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from misstep.taxonomy.drafts import Draft, slug
-from misstep.taxonomy.naming.llm_asking import SETTING, Namer, Strict, cut, numbered, one_each
+from misstep.taxonomy.naming.llm_asking import SETTING, LlmSession, Strict, cut, numbered, one_each
 
 SHOWN, CHECKED = 8, 4  # explanations
 NEITHER = "neither"
@@ -43,7 +43,7 @@ def divided(texts: Iterable[str]) -> tuple[list[str], list[str]]:
 
 
 def propose(
-    shown: Sequence[str], namer: Namer, taken: Collection[str] = (), misfit: str | None = None
+    shown: Sequence[str], namer: LlmSession, taken: Collection[str] = (), misfit: str | None = None
 ) -> Naming:
     """`misfit` is a name that has failed its check."""
 
@@ -60,7 +60,7 @@ def propose(
     return Naming(name=tidied(reply.name), definition=reply.definition)
 
 
-def votes(new: str, old: str, unseen: Sequence[str], namer: Namer) -> tuple[int, int, int]:
+def votes(new: str, old: str, unseen: Sequence[str], namer: LlmSession) -> tuple[int, int, int]:
     """How many explanations suit the new name better, the old one better, and neither."""
     # A small model that is unsure picks the first label, so that place goes to the old name.
     labels = old, new, NEITHER

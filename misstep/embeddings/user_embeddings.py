@@ -12,7 +12,7 @@ import polars as pl
 from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.evidence import find_evidence
 from misstep.embeddings.features import FeatureSpace
-from misstep.embeddings.objects import as_vectors
+from misstep.embeddings.user_encoders import as_vectors
 from misstep.schema.arrays import Floats, Ints, unit
 from misstep.schema.errors import MisstepError
 
@@ -26,7 +26,7 @@ NEEDS_EMBEDDINGS = (
 
 @dataclass(frozen=True)
 class ReadySpace(FeatureSpace):
-    """Knows the rows of one call. It is stored with none."""
+    """Looks up the user's vectors by a hash of the evidence. They are not saved with it."""
 
     keys: Ints  # the hashes of their evidence, sorted
     vectors: Floats
