@@ -11,9 +11,9 @@ from misstep.taxonomy.points import Points
 
 MOST_CLUSTERS = 25
 LEAST_ROWS = 5
-MOST_LEAVES = 130  # the number of rows over this is the least size of a leaf
+MOST_LEAVES = 240  # the number of rows over this is the least size of a leaf
 SMOOTHING = 0.6  # the part of a row's features that its neighbours supply
-ROUNDS = 5
+ROUNDS = 20
 LINKED_SHARE = 1 / 80  # of the rows are a row's neighbours, so that gaps look alike at any size
 
 

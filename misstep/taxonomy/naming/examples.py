@@ -11,7 +11,7 @@ from misstep.taxonomy.naming.keywords import Keywords
 from misstep.taxonomy.points import Points
 
 READABLE_CHARS = (30, 400)
-QUOTE_CHARS = (12, 80)
+LEAST_QUOTE_CHARS = 12
 
 
 def typical(points: Points, count: int) -> list[str]:
@@ -21,7 +21,7 @@ def typical(points: Points, count: int) -> list[str]:
     return points.rows["explanation"].gather(order).unique(maintain_order=True)[:count].to_list()
 
 
-def typical_sentences(points: Points, keywords: Keywords) -> list[str]:
+def typical_sentences(points: Points, keywords: Keywords, most_chars: int) -> list[str]:
     """Best first: short sentences of central rows, that state a fault in the cluster's words."""
     sentences = points.rows.select("sentences", central=_centrality(points)).explode("sentences")
     texts = sentences["sentences"]
@@ -31,14 +31,13 @@ def typical_sentences(points: Points, keywords: Keywords) -> list[str]:
     score = (
         sum(lifts, sentences["central"])
         + pl.Series(role_chances(texts)[:, 0]) / 2
-        + texts.str.len_chars().is_between(*QUOTE_CHARS)
+        + texts.str.len_chars().is_between(LEAST_QUOTE_CHARS, most_chars)
     )
     ranked = texts.gather(score.arg_sort(descending=True)).unique(maintain_order=True)
-    return [_shortened(text) for text in ranked.head(10)]
+    return [_shortened(text, most_chars) for text in ranked.head(10)]
 
 
-def _shortened(text: str) -> str:
-    most = QUOTE_CHARS[1]
+def _shortened(text: str, most: int) -> str:
     line = "".join(c for c in " ".join(text.split()) if c.isprintable()).rstrip(".。")
     short = shorten(line, most, placeholder="…")
     return short if short != "…" else f"{line[: most - 1]}…"  # it has no space to cut at

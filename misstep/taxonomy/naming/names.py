@@ -22,6 +22,7 @@ from misstep.taxonomy.points import Points
 LEAST_COVERAGE, SURE_COVERAGE = 0.15, 0.5
 LOOSE_COVERAGE = 0.3  # kinds that cover less are shown with a warning
 CLEAR_FAMILY = 0.65
+QUOTE_CHARS, SUFFIX_CHARS = 80, 50  # of a quoted sentence: as the name, or after a kind's name
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,9 @@ def _candidates(rows: Points, match: Match, keywords: Keywords) -> list[Name]:
     if coverage(match, kinds) >= (SURE_COVERAGE if strange else LEAST_COVERAGE):
         known = replace(_of_kinds(kinds), loose=coverage(match, kinds) < LOOSE_COVERAGE)
         narrower = [_of_kinds(ids) for ids in [narrower_kinds(match, kinds)] if ids]
-        return [known, *narrower, *(_narrowed(known, phrase) for phrase in telling)]
-    sentences = typical_sentences(rows, keywords)
+        notes = typical_sentences(rows, keywords, SUFFIX_CHARS)
+        return [known, *narrower, *(_narrowed(known, note) for note in notes)]
+    sentences = typical_sentences(rows, keywords, QUOTE_CHARS)
     return [
         *(_of_rows(phrase.capitalize(), sentences[0], telling, match) for phrase in phrases),
         *(_of_rows(f"“{sentence}”", sentence, telling, match) for sentence in sentences),
@@ -109,11 +111,12 @@ def _lowered(text: str) -> str:
     return text if text[:2].isupper() else text[0].lower() + text[1:]
 
 
-def _narrowed(name: Name, phrase: str) -> Name:
+def _narrowed(name: Name, sentence: str) -> Name:
+    """For a second category of one kind. A lone keyword would often be a subject."""
     return replace(
         name,
-        name=f"{name.name}: “{phrase}”",
-        definition=f"{name.definition} Many of these explanations say “{phrase}”.",
+        name=f"{name.name}: “{sentence}”",
+        definition=f"{name.definition} A typical explanation is “{sentence}”.",
         from_rows=("name", "definition"),
     )
 
