@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, Field, create_model
 
 from misstep.judges.prompts import DATA_ONLY
 from misstep.probes.asking import Asker
@@ -104,8 +104,10 @@ def _find(chain: Chain, name: str, asker: Asker, judges: Sequence[str]) -> list[
     wanted = [wording.format(b) for b in task.bottlenecks] if name == BOTTLENECK else [wording]
     shown = chain.shown() | ({"hint": task.hint} if task.hint else {})
     find = {f"{name}_{n}": f"A sentence that {does}." for n, does in enumerate(wanted, 1)}
+    # With no limit on the list, a small model counts on until its reply is cut off.
+    numbers = Annotated[list[int], Field(max_length=len(chain.sentences))]
     picked = asker.typed(
-        judges[0], PICK, shown | {"find": find}, _reply_model(tuple(find), list[int])
+        judges[0], PICK, shown | {"find": find}, _reply_model(tuple(find), numbers)
     )
     if picked is None:
         return None

@@ -16,6 +16,7 @@ Content = bytes | pl.DataFrame  # a frame is written as Parquet
 STORE = "store"
 ROW_GROUP = 20_000  # Parquet's writer holds a few groups' texts in memory
 UNFINISHED = ".unfinished-"
+TRIAL = ".write-trial-"
 
 
 def replace_file(path: Path, content: Content) -> None:
@@ -60,7 +61,7 @@ def check_writable(folder: Path) -> None:
     with refusing_faults(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         # Not `TemporaryFile`: on Windows it mistakes a denial for a name clash, and keeps retrying.
-        probe = nearest / f"{UNFINISHED}{token_hex(8)}"
+        probe = nearest / f"{TRIAL}{token_hex(8)}"
         probe.touch()
         probe.unlink(missing_ok=True)
 

@@ -9,7 +9,7 @@ from misstep.reports import Report
 from misstep.reports.report import TABLE_NAMES
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import Taxonomy
-from misstep.store.files import STORE, UNFINISHED, refusing_faults, replace_file
+from misstep.store.files import STORE, TRIAL, UNFINISHED, refusing_faults, replace_file
 from misstep.store.folder import TAXONOMY, WAITING, commit
 from misstep.store.latest import LABELS_FILE as LABELS_FILE
 from misstep.store.latest import LATEST, NEXT, latest_outline
@@ -84,7 +84,7 @@ def _replace_state(folder: Path, taxonomy: Taxonomy) -> None:
 
 def _drop_working_files(folder: Path, taxonomy: Taxonomy) -> None:
     """Delete temporary files and the previous pool, which no version refers to."""
-    paths = [folder / WAITING, *(folder / STORE).glob(f"{UNFINISHED}*")]
+    paths = [folder / WAITING, *(folder / STORE).glob(f"{UNFINISHED}*"), *folder.glob(f"{TRIAL}*")]
     if (last := latest_outline(folder)) and last.pool and last.pool != taxonomy.pool:
         paths.append(folder / STORE / last.pool)
     for path in paths:

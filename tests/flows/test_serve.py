@@ -176,7 +176,7 @@ def test_no_texts_hides_quoted_names_from_the_server(
 
     (drift,) = eventually(lambda: events(prefect_url, folder, "drift.detected"))
     (added,) = eventually(lambda: events(prefect_url, folder, "category.added"))
-    artifacts = [a for a in read(prefect_url, "artifacts") if name_for(folder) in a["key"]]
+    artifacts = [a for a in read(prefect_url, "artifacts") if name_for(folder) in str(a["key"])]
     assert len(artifacts) == 3
     assert not re.search(rf"Zorblat|\b{risen.id}\b", json.dumps([drift, added, artifacts]))
     assert added["id"] == f"category_{risen.colour + 1}"
