@@ -5,7 +5,7 @@ import polars as pl
 
 from misstep.embeddings.student import regress_on_terms
 from misstep.embeddings.terms import stems
-from misstep.schema.arrays import Bools, Floats, Ints, group_means, renumbered, unit
+from misstep.schema.arrays import Bools, Ints, group_means, renumbered, unit
 from misstep.schema.rows import NO_MISTAKE
 from misstep.taxonomy.clustering.new_categories import LEAST_ROWS
 from misstep.taxonomy.labelling.classifier import Classifier, classify
@@ -17,7 +17,8 @@ RARE_CLASS_SHARE = 0.01  # of the sample, at most
 # A rare category's rows have a mean cosine to their own centroid that is this much above their
 # mean cosine to the nearest category's.
 LEAST_MARGIN = 0.3
-LOOKALIKES = 250  # rows that the encoder reads, for the misfits and again for the rare classes
+# The encoder reads this many rows that resemble the misfits, and this many for each rare class.
+LIKE_MISFITS, LIKE_CLASS = 250, 30
 
 
 def rare_candidates(
@@ -33,7 +34,8 @@ def rare_candidates(
     targets = np.column_stack([misfit, _in_rare_classes(sample, classifier)]).astype(np.float32)
     model = regress_on_terms(stems(sample.rows["evidence"]), targets)
     scores = model.project(stems(others["evidence"]), len(others))
-    found = others[np.union1d(_highest(scores[:, :1]), _highest(scores[:, 1:]))]
+    ranked = np.argsort(-scores, axis=0, kind="stable")
+    found = others[np.union1d(ranked[:LIKE_MISFITS, 0], ranked[:LIKE_CLASS, 1:])]
     unusual = sample.take(np.flatnonzero(targets.any(axis=1)))
     return (
         unusual.rows.with_columns(embedding=as_bytes(unusual.embeddings)),
@@ -64,7 +66,3 @@ def _in_rare_classes(sample: Points, classifier: Classifier) -> Bools:
     counts = np.bincount(nearest)
     rare = np.flatnonzero((counts > 1) & (counts <= RARE_CLASS_SHARE * len(sample)))
     return np.asarray(nearest[:, None] == rare)
-
-
-def _highest(scores: Floats) -> Ints:
-    return np.argsort(-scores.max(axis=1, initial=-np.inf), kind="stable")[:LOOKALIKES]
