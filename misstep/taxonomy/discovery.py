@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
@@ -14,7 +14,7 @@ from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import FeatureSpace
 from misstep.llm import connect
 from misstep.runner import Runner
-from misstep.schema.arrays import Floats, Ints
+from misstep.schema.arrays import Floats, Ints, group_means, unit
 from misstep.schema.taxonomy import SHAKY, Category, Provenance, Settings, Taxonomy
 from misstep.taxonomy.categories import draft_categories, naming_doubts
 from misstep.taxonomy.clustering.clusters import cluster
@@ -32,7 +32,7 @@ from misstep.taxonomy.labelling.texts import points_of, with_evidence
 from misstep.taxonomy.naming.llm_merging import judge_merges
 from misstep.taxonomy.naming.llm_naming import LlmSession, name_new
 from misstep.taxonomy.points import KEY, Points, points_afresh
-from misstep.taxonomy.rare_categories import rare_candidates, rare_clusters
+from misstep.taxonomy.rare_categories import rare_candidates, rare_clusters, with_short_reach
 from misstep.taxonomy.restating import extend_to_other_rows, restated_points
 from misstep.taxonomy.sample import embed_sample
 
@@ -94,7 +94,9 @@ def find_taxonomy(
             [d.category for d in drafts],
         )
         choose = partial(rare_clusters, sample=points, classifier=classifier)
-        for draft in grow(pool, choose, classifier, earlier, settings.seed, namer, runner):
+        for draft in grow(
+            pool, choose, classifier, earlier, settings.seed, namer, runner, rare=True
+        ):
             classifier = classifier.extended(draft.centroids, draft.owners)
             drafts.append(draft)
 
@@ -161,6 +163,8 @@ def grow(
     seed: int,
     namer: LlmSession | None,
     runner: Runner,
+    *,
+    rare: bool = False,
 ) -> list[Draft]:
     """New categories among distinct rows that fit badly. `choose` picks their clusters."""
     if len(pool) < LEAST_ROWS:
@@ -173,7 +177,17 @@ def grow(
     if groups.max() < 0:
         return []
     places = beside(found.places, classifier.centroids.places)
-    return runner.run(name_clusters, found, points, groups, places, encoder, namer, earlier)
+    drafts = runner.run(name_clusters, found, points, groups, places, encoder, namer, earlier)
+    if not rare:
+        return drafts
+    # An LLM may have merged groups, so each group's draft is looked up by its centroid.
+    centres = np.stack([draft.centroids.coarse[0] for draft in drafts])
+    homes = (centres @ unit(group_means(points.features, groups)).T).argmax(axis=0)
+    owns = (points.take(np.isin(groups, np.flatnonzero(homes == at))) for at in range(len(drafts)))
+    return [
+        replace(draft, centroids=with_short_reach(draft.centroids, own, classifier.centroids))
+        for draft, own in zip(drafts, owns, strict=True)
+    ]
 
 
 def name_clusters(

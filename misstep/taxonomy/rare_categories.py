@@ -1,5 +1,7 @@
 """Finds the kinds of mistake in a large input that are too rare to form a cluster in the sample."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -8,6 +10,7 @@ from misstep.embeddings.terms import stems
 from misstep.schema.arrays import Bools, Ints, group_means, renumbered, unit
 from misstep.schema.rows import NO_MISTAKE
 from misstep.taxonomy.clustering.new_categories import LEAST_ROWS
+from misstep.taxonomy.labelling.centroids import Centroids
 from misstep.taxonomy.labelling.classifier import Classifier, classify
 from misstep.taxonomy.labelling.texts import as_bytes, points_of
 from misstep.taxonomy.points import Points
@@ -17,6 +20,7 @@ RARE_CLASS_SHARE = 0.01  # of the sample, at most
 # A rare category's rows have a mean cosine to their own centroid that is this much above their
 # mean cosine to the nearest category's.
 LEAST_MARGIN = 0.3
+OWN_SHARE, LEAST_REACH = 0.8, 0.7  # see `with_short_reach`
 # The encoder reads this many rows that resemble the misfits, and this many for each rare class.
 LIKE_MISFITS, LIKE_CLASS = 250, 30
 
@@ -55,6 +59,17 @@ def rare_clusters(pool: Points, clusters: Ints, sample: Points, classifier: Clas
         if own.sum() >= LEAST_ROWS and margin >= LEAST_MARGIN:
             kept[own], known = number, np.vstack([known, unit(mean)])
     return renumbered(kept)
+
+
+def with_short_reach(centroids: Centroids, own: Points, known: Centroids) -> Centroids:
+    """A rare category's centroids, shortened until they win only most of its `own` rows.
+
+    A few rows share a writer's style as well as a fault, and would draw in all rows of that style.
+    """
+    rivals = (own.features @ known.directions.T).max(axis=1)
+    needed = rivals / np.maximum(own.features @ centroids.coarse[0], 1e-6)
+    length = np.clip(np.quantile(needed, OWN_SHARE), LEAST_REACH, 1) if len(own) else 1
+    return replace(centroids, coarse=centroids.coarse * np.float32(length))
 
 
 def _in_rare_classes(sample: Points, classifier: Classifier) -> Bools:
