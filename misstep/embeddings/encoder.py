@@ -19,6 +19,7 @@ from misstep.embeddings import user_encoders
 from misstep.embeddings.adapter import Weights, unpack_adapter
 from misstep.schema.arrays import Floats, unit
 from misstep.schema.errors import MisstepError
+from misstep.schema.rows import NO_MISTAKE
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +79,11 @@ class Encoder:
     def classes(self) -> Weights:
         """A vector for each class that the encoder was trained to tell apart. Empty if untuned."""
         return _classes(self.adapter) if self.adapter else {}
+
+    @property
+    def mistake_classes(self) -> list[Floats]:
+        """The vectors of `classes`, less those for praise and for bare verdicts."""
+        return [vector for name, vector in self.classes.items() if name not in NO_MISTAKE]
 
     def _backend(self) -> Backend:
         if self.model.startswith(user_encoders.PREFIX):

@@ -17,7 +17,6 @@ from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.openings import find_opening, strip_opening
 from misstep.embeddings.terms import MOST_CHARS, STEM_LETTERS, TermWeights, tokens, with_pairs
 from misstep.schema.arrays import Floats, Words, softmax
-from misstep.schema.rows import NO_MISTAKE
 
 MODEL = Path(__file__).with_name("evidence.parquet")
 ROLES = ("fault", "neutral", "praise", "verdict")
@@ -101,7 +100,7 @@ def _with_second_opinion(sentences: pl.DataFrame, encoder: Encoder) -> pl.DataFr
     if not asked.any() or not (classes := encoder.classes):
         return sentences
     embeddings = encoder.embed(sentences["sentence"].filter(asked).to_list()).astype(np.float64)
-    mistakes = np.stack([vector for name, vector in classes.items() if name not in NO_MISTAKE])
+    mistakes = np.stack(encoder.mistake_classes)
     margins = (embeddings @ mistakes.T).max(axis=1) - embeddings @ classes["no_error"]
     change = np.zeros(len(sentences))
     change[asked.to_numpy()] = ENCODER_WEIGHT * (margins - USUAL_MARGIN)

@@ -89,10 +89,8 @@ def find_taxonomy(
         log.info("Looking for rare categories")
         searched = with_evidence(searched, space.boilerplate, encoder)
         unusual, lookalikes = runner.run(rare_candidates, points, searched, classifier)
-        pool, earlier = (
-            pl.concat([unusual, lookalikes], how="diagonal"),
-            [d.category for d in drafts],
-        )
+        pool = pl.concat([unusual, lookalikes], how="diagonal")
+        earlier = [draft.category for draft in drafts]
         choose = partial(rare_clusters, sample=points, classifier=classifier)
         for draft in grow(
             pool, choose, classifier, earlier, settings.seed, namer, runner, rare=True
@@ -140,10 +138,8 @@ def _first_drafts(
     found = runner.run(find_clusters, restated or points, settings.seed, settings.categories)
     groups, places = found.clusters, found.places
     if restated:
-        groups, places = (
-            extend_to_other_rows(groups, points),
-            lay_out(points.features, settings.seed),
-        )
+        groups = extend_to_other_rows(groups, points)
+        places = lay_out(points.features, settings.seed)
     given: list[Draft] = []
     if codebook:
         seeds = seeds_of(codebook, points, space, encoder)

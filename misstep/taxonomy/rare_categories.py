@@ -8,7 +8,6 @@ import polars as pl
 from misstep.embeddings.student import regress_on_terms
 from misstep.embeddings.terms import stems
 from misstep.schema.arrays import Bools, Ints, group_means, renumbered, unit
-from misstep.schema.rows import NO_MISTAKE
 from misstep.taxonomy.clustering.new_categories import LEAST_ROWS
 from misstep.taxonomy.labelling.centroids import Centroids
 from misstep.taxonomy.labelling.classifier import Classifier, classify
@@ -74,8 +73,7 @@ def with_short_reach(centroids: Centroids, own: Points, known: Centroids) -> Cen
 
 def _in_rare_classes(sample: Points, classifier: Classifier) -> Bools:
     """A column for each of the encoder's classes that only a few rows are nearest to."""
-    classes = [v for name, v in classifier.encoder.classes.items() if name not in NO_MISTAKE]
-    if not classes:
+    if not (classes := classifier.encoder.mistake_classes):
         return np.zeros((len(sample), 0), bool)
     nearest = (sample.embeddings @ np.stack(classes).T).argmax(axis=1)
     counts = np.bincount(nearest)

@@ -13,7 +13,7 @@ MOST_CLUSTERS = 25
 LEAST_ROWS = 5
 MOST_LEAVES = 240  # the number of rows over this is the least size of a leaf
 SMOOTHING = 0.6  # the part of a row's features that its neighbours supply
-ROUNDS = 20
+ROUNDS = 20  # of k-means, at most
 LINKED_SHARE = 1 / 80  # of the rows are a row's neighbours, so that gaps look alike at any size
 
 
@@ -44,7 +44,9 @@ def cluster(
     ).max() < clusters.max():
         clusters = merged
         for _ in range(ROUNDS):
-            clusters = nearest_clusters(weighted, clusters, tracks)
+            if np.array_equal(moved := nearest_clusters(weighted, clusters, tracks), clusters):
+                break
+            clusters = moved
     return clusters
 
 
