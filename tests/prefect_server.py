@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -55,8 +56,14 @@ def read(url, what, **filters):
     """What the server's API holds: flow_runs, task_runs, artifacts, deployments, events or logs."""
     import httpx
 
-    found = httpx.post(f"{url}/{what}/filter", json=filters, timeout=PATIENCE).raise_for_status()
-    return found.json()["events"] if what == "events" else found.json()
+    def answer():
+        """None while the server is restarting, or its database is locked."""
+        with suppress(httpx.TransportError):
+            reply = httpx.post(f"{url}/{what}/filter", json=filters, timeout=PATIENCE)
+            return None if reply.status_code == 503 else reply.raise_for_status()
+
+    found = eventually(answer).json()
+    return found["events"] if what == "events" else found
 
 
 def runs_on(url, path):

@@ -61,7 +61,7 @@ def reporting_to(api_url: str) -> Iterator[None]:
 @contextmanager
 def own_server(port: int = 0) -> Iterator[str]:
     """Start a server on loopback. Unlike Prefect's temporary one, it has a scheduler and a UI."""
-    port, settings = _free_port(port), get_current_settings()
+    port, settings = free_port(port), get_current_settings()
     address = f"http://{LOOPBACK}:{port}"
     environment = {
         # By default Prefect copies its UI into its own package, which may be read-only.
@@ -108,7 +108,8 @@ def _check_reachable(remedy: str) -> None:
         ) from error
 
 
-def _free_port(port: int) -> int:
+def free_port(port: int) -> int:
+    """`port` if nothing listens on it, or for 0 any port that is free."""
     try:
         with socket.create_server((LOOPBACK, port)) as probe:
             return int(probe.getsockname()[1])

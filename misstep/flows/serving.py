@@ -21,7 +21,7 @@ from misstep.flows.inbox.judging import DAILY_CALLS
 from misstep.flows.inbox.passes import SETTLE_SECONDS, InboxOptions, check_inbox
 from misstep.flows.ingest import inbox_flow
 from misstep.flows.publishing import name_for
-from misstep.flows.server import is_outage, prefect_server
+from misstep.flows.server import free_port, is_outage, prefect_server, server_is_set
 from misstep.judges.calls import connected, panel_of
 from misstep.llm import connect
 from misstep.schema.errors import MisstepError
@@ -68,6 +68,8 @@ def serve(
         raise MisstepError(conflict)
     flow = on_dask(inbox_flow, dask) if dask else inbox_flow
     parameters = {"inbox": str(source), "into": str(folder), "options": options.model_dump()}
+    if not server_is_set():  # chosen once, so that the UI keeps its address after a restart
+        port = free_port(port)
     started = is_down = False
     # Prefect's runner gives up after three failed polls, so a new one takes over after an outage.
     while True:
@@ -91,6 +93,7 @@ def serve(
         except Exception as error:
             if not (started and is_outage(error)):
                 raise
+            log.debug("The outage's cause", exc_info=True)
         if not is_down:
             log.warning("The Prefect server does not answer. Files wait until it is back.")
         is_down = True

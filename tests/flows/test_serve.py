@@ -41,7 +41,9 @@ def serving(inbox, folder, tmp_path, **environment):
     every_few_seconds = "* * * * * */3"
     arguments = ["serve", inbox, "--into", folder, "--cron", every_few_seconds]
     own = {"PREFECT_HOME": str(tmp_path / "home"), "PREFECT_RUNNER_POLL_FREQUENCY": "1"}
-    own["PREFECT_CLIENT_MAX_RETRIES"] = "0"  # or the runner takes minutes to give up
+    # With the default retries the runner takes minutes to give up. With none, a moment's lock on
+    # the server's database would count as an outage.
+    own["PREFECT_CLIENT_MAX_RETRIES"] = "2"
     # A command that an earlier test ran in this process has silenced Prefect's console.
     inherited = {name: value for name, value in os.environ.items() if "CONSOLE_LEVEL" not in name}
     with (
@@ -79,9 +81,9 @@ def said(process, tmp_path, pattern, times=1):
 def test_a_schedule_fires_on_a_server_of_its_own_which_is_restarted(folder, example, tmp_path):
     (inbox := tmp_path / "inbox").mkdir()
     with serving(inbox, folder, tmp_path) as process:
-        ready(said(process, tmp_path, UI) + "/api")
+        ready(url := said(process, tmp_path, UI) + "/api")
         next(p for p in process.children() if "server_process" in str(p.cmdline())).kill()
-        url = said(process, tmp_path, UI, times=2) + "/api"
+        assert said(process, tmp_path, UI, times=2) + "/api" == url
         (tmp_path / "bad.jsonl").write_text("[")
         example[:20].drop("id").write_ndjson(tmp_path / "good.jsonl")
         for name in ("bad.jsonl", "good.jsonl"):
