@@ -11,7 +11,7 @@ from misstep.runner import Runner
 from misstep.schema.arrays import Floats
 from misstep.schema.rows import LABELS, Corpus, Labelled
 from misstep.taxonomy.labelling.classifier import Classifier
-from misstep.taxonomy.labelling.texts import known_embeddings, label_shard
+from misstep.taxonomy.labelling.texts import EVIDENCE, has_evidence, known_embeddings, label_shard
 from misstep.taxonomy.points import KEY, spread
 
 log = logging.getLogger(__name__)
@@ -33,10 +33,12 @@ def embed_texts(texts: pl.Series, encoder: Encoder, runner: Runner) -> Floats:
 
 
 def label_distinct(rows: pl.DataFrame, classifier: Classifier, runner: Runner) -> pl.DataFrame:
-    """LABELS and `embedding` for distinct rows. One that they bring is not computed again."""
+    """LABELS and `embedding` for distinct rows. Their own evidence or embedding is kept."""
     if len(rows):
         log.info("Labelling %s distinct explanations", f"{len(rows):,}")
-    shards = list(rows.select(*KEY, embedding=known_embeddings(rows)).iter_slices(LABEL_SHARD))
+    evidence = EVIDENCE if has_evidence(rows) else ()
+    needed = rows.select(*KEY, *evidence, embedding=known_embeddings(rows))
+    shards = list(needed.iter_slices(LABEL_SHARD))
     nothing = pl.DataFrame(schema={**LABELS, "embedding": pl.Binary})
     labels = pl.concat([nothing, *runner.map(label_shard, shards, classifier)])
     if isinstance(classifier.space, ReadySpace):  # one embedding cannot tell two faults apart

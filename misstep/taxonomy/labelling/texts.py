@@ -13,6 +13,7 @@ from misstep.schema.texts import sharing_memory
 from misstep.taxonomy.labelling.classifier import Classifier, classify
 from misstep.taxonomy.points import Points, points_in
 
+EVIDENCE = ("evidence", "sentences", "praise")  # the columns that `find_evidence` gives
 # A sentence gives its row a second category only if it is labelled this surely.
 SECOND_CONFIDENCE = 0.35
 # So few words tell the student little, and cost the encoder little.
@@ -22,8 +23,12 @@ VERDICT_WORDS, VERDICT_CHANCE = 20, 0.4  # of a row that may only say right or w
 TAUGHT_COSINE = 0.9
 
 
+def has_evidence(rows: pl.DataFrame) -> bool:
+    return set(EVIDENCE) <= set(rows.columns)
+
+
 def with_evidence(rows: pl.DataFrame, boilerplate: Boilerplate, encoder: Encoder) -> pl.DataFrame:
-    if "sentences" in rows:  # they have been here before
+    if has_evidence(rows):
         return rows
     return rows.with_columns(find_evidence(rows["explanation"], boilerplate, encoder))
 
