@@ -29,8 +29,8 @@ SURE_ROLE = 0.8  # of a sentence's role
 PADDING, PADDING_SHARE = 3, 0.4
 # The log odds of a fault above which a sentence extends the run, and is kept even outside it.
 RUN_LOG_ODDS, SURE_LOG_ODDS = 0.5, 2.0
-# The encoder is asked about texts of this many sentences. Its margin for a fault, less that of a
-# usual sentence, is weighed and added to the log odds.
+# The encoder is asked about padded texts of this many sentences. Its margin for a fault, less that
+# of a usual sentence, is weighed and added to the log odds.
 LONG_TEXT, USUAL_MARGIN, ENCODER_WEIGHT = 6, 0.4, 8
 MOST_SENTENCES = 8  # that are kept
 STOCK_SHARE, STOCK_ROWS = 0.02, 10
@@ -96,14 +96,16 @@ def _with_second_opinion(sentences: pl.DataFrame, encoder: Encoder) -> pl.DataFr
     log_odds = pl.col("log_odds")
     likely = log_odds > RUN_LOG_ODDS
     scattered = ((likely & ~likely.shift(fill_value=False)).sum() > 1) & (pl.len() >= LONG_TEXT)
-    asked = sentences.select(scattered.over("row") & (log_odds > 0)).to_series()
+    doubtful = scattered.over("row") & _padded(log_odds < 0) & (log_odds > 0)
+    asked = sentences.select(doubtful).to_series()
     if not asked.any() or not (classes := encoder.classes):
         return sentences
-    embeddings = encoder.embed(sentences["sentence"].filter(asked).to_list()).astype(np.float64)
+    texts = sentences["sentence"].filter(asked)  # graders repeat themselves
+    embeddings = encoder.embed(texts.unique().sort().to_list()).astype(np.float64)
     mistakes = np.stack(encoder.mistake_classes)
     margins = (embeddings @ mistakes.T).max(axis=1) - embeddings @ classes["no_error"]
     change = np.zeros(len(sentences))
-    change[asked.to_numpy()] = ENCODER_WEIGHT * (margins - USUAL_MARGIN)
+    change[asked.to_numpy()] = ENCODER_WEIGHT * (margins[texts.rank("dense") - 1] - USUAL_MARGIN)
     return sentences.with_columns(log_odds + pl.Series(change))
 
 
