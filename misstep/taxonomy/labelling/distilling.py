@@ -14,7 +14,7 @@ from misstep.taxonomy.labelling.texts import points_of, student_labels
 LEAST_ROWS = 1_500
 HELD_OUT = 0.15
 # Of rows like the sample's, this share goes to the encoder; the second, once a category is added.
-UNFAMILIAR_SHARE, UNSURE_SHARE = 0.01, 0.25
+UNFAMILIAR_SHARE, UNSURE_SHARE = 0.015, 0.25
 LEAST_TAUGHT = 10  # rows of a category
 
 

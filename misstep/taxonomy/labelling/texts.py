@@ -8,7 +8,7 @@ from misstep.embeddings.evidence import ROLES, SURE_ROLE, Boilerplate, find_evid
 from misstep.embeddings.language import not_english
 from misstep.embeddings.terms import WORD, stems
 from misstep.schema.arrays import Floats
-from misstep.schema.rows import LABELS
+from misstep.schema.rows import LABELS, NO_MISTAKE
 from misstep.schema.texts import sharing_memory
 from misstep.taxonomy.labelling.classifier import Classifier, classify
 from misstep.taxonomy.points import Points, points_in
@@ -64,7 +64,7 @@ def student_labels(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
     space = classifier.space
     predicted, known = space.student.predict(stems(rows["evidence"]), len(rows))
     labels = classify(points_in(space, rows, predicted, classifier.encoder), classifier)
-    return labels.with_columns(familiarity=labels["confidence"] * pl.Series(known))
+    return labels.with_columns(familiarity=labels["fit"] * pl.Series(known))
 
 
 def recalled_embeddings(rows: pl.DataFrame, classifier: Classifier) -> Floats:
@@ -96,8 +96,9 @@ def _label(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
     quick = student_labels(rows, classifier).with_columns(
         rows["at"], embedding=known_embeddings(rows)
     )
-    unfamiliar = quick.drop_in_place("familiarity").fill_null(0) < student.least_familiarity
-    doubtful = unfamiliar | quick["category"].is_null() | _may_state_no_mistake(rows)
+    unfamiliar = quick.drop_in_place("familiarity") < student.least_familiarity
+    no_mistake = quick["unassigned_reason"].is_in(NO_MISTAKE).fill_null(False)
+    doubtful = unfamiliar | no_mistake | _may_state_no_mistake(rows)
     doubtful &= rows["praise"] <= 1  # more praise than that decides the label by itself
     # The student cannot recognise a category that was added after it was fitted.
     untaught = _untaught_clusters(classifier)
