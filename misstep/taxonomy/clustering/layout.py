@@ -11,8 +11,8 @@ LAYOUT = "compatibility_layout=False, init=pca"
 NEIGHBOURS = 15
 
 
-def lay_out(vectors: Floats, seed: int) -> Floats:
-    """Two coordinates for each of four or more unit vectors."""
+def lay_out(vectors: Floats, seed: int, epochs: int | None = None) -> Floats:
+    """Two coordinates for each of four or more unit vectors. UMAP's own `epochs` are 500."""
     from misstep.taxonomy.clustering.compiling import watching_compilation
 
     found, distances = neighbours(vectors)
@@ -23,6 +23,7 @@ def lay_out(vectors: Floats, seed: int) -> Floats:
 
         reducer = UMAP(
             n_neighbors=found.shape[1],
+            n_epochs=epochs,
             min_dist=0.0,
             init="pca",
             compatibility_layout=False,

@@ -11,6 +11,7 @@ from misstep.taxonomy.points import Points
 RESAMPLES = 3
 RESAMPLED_SHARE = 0.8
 MOST_ROWS = 1_500
+EPOCHS = 100  # of each layout. More would move the scores less than another seed does.
 
 
 def stabilities(points: Points, clusters: Ints, seed: int, wanted: int | None = None) -> Floats:
@@ -24,7 +25,7 @@ def stabilities(points: Points, clusters: Ints, seed: int, wanted: int | None = 
     for _ in range(RESAMPLES):
         rows = rng.choice(len(points), size, replace=False)
         part = points.take(rows)
-        again = cluster(part, lay_out(part.features, seed), wanted)
+        again = cluster(part, lay_out(part.features, seed, EPOCHS), wanted)
         ours = clusters[rows] == np.arange(count)[:, None]
         theirs = again[:, None] == np.unique(again)
         shared = ours.astype(np.int64) @ theirs
