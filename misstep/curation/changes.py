@@ -10,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
+from misstep.blas import one_blas_thread
 from misstep.curation.refreshing import refresh
 from misstep.reports import build_report
 from misstep.schema.taxonomy import Action, Change, Retired, Taxonomy
@@ -38,7 +39,7 @@ class Edited:
 def changing(folder: Path) -> Iterator[Taxonomy]:
     """The taxonomy, for as long as no one else may change it."""
     open_taxonomy(folder)  # a mistaken path gets no lock file
-    with writing_to(folder):
+    with writing_to(folder), one_blas_thread():
         taxonomy = open_taxonomy(folder)
         check_current(folder, taxonomy)
         if check := _deferring.get():

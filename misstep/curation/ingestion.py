@@ -7,6 +7,7 @@ from typing import Literal
 
 import polars as pl
 
+from misstep.blas import one_blas_thread
 from misstep.curation.changes import next_version, recover, save
 from misstep.curation.first_version import discover_in
 from misstep.curation.growth import adopt_proposals, pool_without, pooled, propose
@@ -52,6 +53,7 @@ class _Request:
     runner: Runner
 
 
+@one_blas_thread()
 def ingest_corpus(
     corpus: Corpus,
     files: list[str],

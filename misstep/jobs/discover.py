@@ -8,6 +8,7 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
+from misstep.blas import one_blas_thread
 from misstep.corpus import Source, read_corpus
 from misstep.corpus.sources import file_names
 from misstep.curation.first_version import discover_in
@@ -32,6 +33,7 @@ from misstep.taxonomy.codebooks.reading import Codebook, read_codebook
 log = logging.getLogger(__name__)
 
 
+@one_blas_thread()
 def discover(
     source: Source,
     out: str | os.PathLike[str] | None = None,

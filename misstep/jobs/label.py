@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 from numpy.typing import ArrayLike
 
+from misstep.blas import one_blas_thread
 from misstep.corpus import Source, read_corpus
 from misstep.curation.result import Result
 from misstep.embeddings.encoder import encoder_name
@@ -30,6 +31,7 @@ from misstep.taxonomy.points import distinct_rows
 log = logging.getLogger(__name__)
 
 
+@one_blas_thread()
 def label(
     source: Source,
     taxonomy: str | os.PathLike[str] | Result,

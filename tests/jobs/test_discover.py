@@ -6,6 +6,7 @@ import jsonschema
 import polars as pl
 import pytest
 from conftest import EXAMPLE, ROOT
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import misstep
 from misstep.evaluation.agreement import agreement
@@ -72,6 +73,16 @@ def test_the_files_follow_the_published_schema(example, example_result, example_
     labels = pl.read_parquet(example_folder / "labels.parquet")
     assert labels.equals(example_result.labels)
     assert labels.select(example.columns).equals(example)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_number_of_threads_changes_nothing(example, example_result, threads):
+    with threadpool_limits(threads):
+        before = threadpool_info()
+        again = misstep.discover(example)
+        assert threadpool_info() == before
+    assert again.taxonomy.taxonomy_id == example_result.taxonomy.taxonomy_id
+    assert again.labels["category"].equals(example_result.labels["category"])
 
 
 def test_row_order_changes_nothing(example, example_result):

@@ -47,7 +47,10 @@ def neighbours(vectors: Floats, most: int = NEIGHBOURS) -> tuple[Ints, Floats]:
     else:
         import faiss
 
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)  # the last bit of a distance depends on their number
         squared, found = faiss.knn(vectors, vectors, count)
+        faiss.omp_set_num_threads(threads)
     own = np.arange(len(vectors))[:, None]
     others = np.argsort(found == own, axis=1, kind="stable")[:, : count - 1]  # ties move it
     distances = np.take_along_axis(np.maximum(squared, 0) / 2, others, axis=1)
