@@ -46,6 +46,8 @@ def upgraded_arrays(arrays: dict[str, Any]) -> dict[str, Any]:
         # A student that was taught no cluster leaves every unsure row to the encoder, as it did.
         renamed["student.taught"] = np.zeros((0, len(arrays["sketch.mean"])), np.float32)
         renamed["student.least_familiarity"] = renamed["student.rescaling"] = np.array(0.0)
+    if "cores" in arrays:
+        renamed["handicaps"] = np.zeros(len(arrays["cores"]), np.float32)
     return renamed
 
 

@@ -14,7 +14,7 @@ from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import FeatureSpace
 from misstep.llm import connect
 from misstep.runner import Runner
-from misstep.schema.arrays import Floats, Ints, group_means, unit
+from misstep.schema.arrays import Floats, Ints
 from misstep.schema.taxonomy import SHAKY, Category, Provenance, Settings, Taxonomy
 from misstep.taxonomy.categories import draft_categories, naming_doubts
 from misstep.taxonomy.clustering.clusters import cluster
@@ -32,7 +32,7 @@ from misstep.taxonomy.labelling.texts import points_of, with_evidence
 from misstep.taxonomy.naming.llm_merging import judge_merges
 from misstep.taxonomy.naming.llm_naming import LlmSession, name_new
 from misstep.taxonomy.points import KEY, Points, points_afresh
-from misstep.taxonomy.rare_categories import rare_candidates, rare_clusters, with_short_reach
+from misstep.taxonomy.rare_categories import LIKE_CLASS, handicapped, rare_candidates, rare_clusters
 from misstep.taxonomy.restating import extend_to_other_rows, restated_points
 from misstep.taxonomy.sample import embed_sample
 
@@ -90,11 +90,7 @@ def find_taxonomy(
         searched = with_evidence(searched, space.boilerplate, encoder)
         unusual, lookalikes = runner.run(rare_candidates, points, searched, classifier)
         pool = pl.concat([unusual, lookalikes], how="diagonal")
-        earlier = [draft.category for draft in drafts]
-        choose = partial(rare_clusters, sample=points, classifier=classifier)
-        for draft in grow(
-            pool, choose, classifier, earlier, settings.seed, namer, runner, rare=True
-        ):
+        for draft in _rare_drafts(pool, points, classifier, drafts, settings.seed, namer, runner):
             classifier = classifier.extended(draft.centroids, draft.owners)
             drafts.append(draft)
 
@@ -151,6 +147,24 @@ def _first_drafts(
     return given, runner.run(name_clusters, found, points, groups, places, encoder, namer, earlier)
 
 
+def _rare_drafts(
+    pool: pl.DataFrame,
+    sample: Points,
+    classifier: Classifier,
+    drafts: list[Draft],
+    seed: int,
+    namer: LlmSession | None,
+    runner: Runner,
+) -> list[Draft]:
+    earlier, choose = [draft.category for draft in drafts], partial(rare_clusters, sample=sample)
+    # The pool has many small kinds, which would be merged if the number were left open.
+    wanted = max(len(pool) // LIKE_CLASS, 2)
+    if not (found := grow(pool, choose, classifier, earlier, seed, namer, runner, wanted)):
+        return []
+    points, known = points_of(pool, classifier), classifier.centroids
+    return [replace(new, centroids=handicapped(new.centroids, points, known)) for new in found]
+
+
 def grow(
     pool: pl.DataFrame,
     choose: Callable[[Points, Ints], Ints],
@@ -159,8 +173,7 @@ def grow(
     seed: int,
     namer: LlmSession | None,
     runner: Runner,
-    *,
-    rare: bool = False,
+    wanted: int | None = None,
 ) -> list[Draft]:
     """New categories among distinct rows that fit badly. `choose` picks their clusters."""
     if len(pool) < LEAST_ROWS:
@@ -168,22 +181,12 @@ def grow(
     points, encoder = runner.run(points_of, pool, classifier), classifier.encoder
     # A new kind has words of its own, which the taxonomy's feature space lacks.
     afresh = points_afresh(classifier.space, points.rows, points.embeddings, encoder)
-    found = runner.run(find_clusters, afresh, seed)
+    found = runner.run(find_clusters, afresh, seed, wanted)
     groups = choose(points, found.clusters)
     if groups.max() < 0:
         return []
     places = beside(found.places, classifier.centroids.places)
-    drafts = runner.run(name_clusters, found, points, groups, places, encoder, namer, earlier)
-    if not rare:
-        return drafts
-    # An LLM may have merged groups, so each group's draft is looked up by its centroid.
-    centres = np.stack([draft.centroids.coarse[0] for draft in drafts])
-    homes = (centres @ unit(group_means(points.features, groups)).T).argmax(axis=0)
-    owns = (points.take(np.isin(groups, np.flatnonzero(homes == at))) for at in range(len(drafts)))
-    return [
-        replace(draft, centroids=with_short_reach(draft.centroids, own, classifier.centroids))
-        for draft, own in zip(drafts, owns, strict=True)
-    ]
+    return runner.run(name_clusters, found, points, groups, places, encoder, namer, earlier)
 
 
 def name_clusters(

@@ -5,77 +5,103 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from misstep.embeddings.class_words import class_scores
+from misstep.embeddings.language import not_english
 from misstep.embeddings.student import regress_on_terms
 from misstep.embeddings.terms import stems
-from misstep.schema.arrays import Bools, Ints, group_means, renumbered, unit
+from misstep.schema.arrays import Floats, Ints, renumbered, unit
 from misstep.taxonomy.clustering.new_categories import LEAST_ROWS
 from misstep.taxonomy.labelling.centroids import Centroids
-from misstep.taxonomy.labelling.classifier import Classifier, classify
+from misstep.taxonomy.labelling.classifier import Classifier, no_mistake
 from misstep.taxonomy.labelling.texts import as_bytes, points_of
 from misstep.taxonomy.points import Points
 
-MISFIT_SHARE = 0.15  # of the sample
-RARE_CLASS_SHARE = 0.01  # of the sample, at most
-# A rare category's rows have a mean cosine to their own centroid that is this much above their
-# mean cosine to the nearest category's.
-LEAST_MARGIN = 0.3
-OWN_SHARE, LEAST_REACH = 0.8, 0.7  # see `with_short_reach`
-# The encoder reads this many rows that resemble the misfits, and this many for each rare class.
-LIKE_MISFITS, LIKE_CLASS = 250, 30
+RARE_SHARE = 0.015  # of the sample, at most
+# The encoder reads this many rows that resemble the sample's misfits, and this many for each rare
+# class. It stops after the first few unless half of them are of that class.
+LIKE_MISFITS, LIKE_CLASS, TRIAL_ROWS = 150, 30, 4
+# A rare category's typical row is this much nearer to its centroid than all but a few other rows.
+LEAST_GAP = 0.15
+HANDICAP = 0.6  # of the margin by which a rare category wins its clearest rows
 
 
 def rare_candidates(
     sample: Points, others: pl.DataFrame, classifier: Classifier
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The sample's unusual rows, and those of the `others` that share their words, embedded.
+    """The sample's misfits, and those of the `others` that may be of a rare kind, embedded.
 
-    The encoder is too slow to read every row. But a rare kind has a few rows in the sample, and a
-    regression on their words finds more. `others` have their evidence.
+    The encoder is too slow to read every row, so words pick the rows for it: those that the
+    misfits use, and those of each of its classes that is rare here. `others` have their evidence.
     """
     fit = (sample.embeddings @ classifier.centroids.embeddings.T).max(axis=1)
-    misfit = np.maximum(np.quantile(fit, MISFIT_SHARE) - fit, 0)
-    targets = np.column_stack([misfit, _in_rare_classes(sample, classifier)]).astype(np.float32)
-    model = regress_on_terms(stems(sample.rows["evidence"]), targets)
-    scores = model.project(stems(others["evidence"]), len(others))
-    ranked = np.argsort(-scores, axis=0, kind="stable")
-    found = others[np.union1d(ranked[:LIKE_MISFITS, 0], ranked[:LIKE_CLASS, 1:])]
-    unusual = sample.take(np.flatnonzero(targets.any(axis=1)))
-    return (
-        unusual.rows.with_columns(embedding=as_bytes(unusual.embeddings)),
-        found.with_columns(embedding=as_bytes(points_of(found, classifier).embeddings)),
-    )
+    misfit = np.maximum(np.quantile(fit, RARE_SHARE) - fit, 0)
+    words = stems(others["evidence"])
+    model = regress_on_terms(stems(sample.rows["evidence"]), misfit[:, None])
+    chosen = [_highest(model.project(words, len(others)), LIKE_MISFITS)[:, 0]]
+    if classifier.encoder.classes:
+        chosen.append(_like_rare_classes(sample, others, words, classifier))
+    found = points_of(others[np.unique(np.concatenate(chosen))], classifier)
+    usable = no_mistake(found.rows, found.embeddings, classifier.encoder) == ""
+    if classifier.encoder.english_only:
+        usable &= ~not_english(found.rows["explanation"]).to_numpy()
+    return _with_embeddings(sample.take(misfit > 0)), _with_embeddings(found.take(usable))
 
 
-def rare_clusters(pool: Points, clusters: Ints, sample: Points, classifier: Classifier) -> Ints:
-    """The pool's clusters that are kinds of their own, numbered afresh, and -1 for the rest."""
-    categories = classify(sample, classifier)["category"].rank("dense").fill_null(0).to_numpy()
-    known = unit(group_means(sample.embeddings, renumbered(categories.astype(np.int64) - 1)))
+def rare_clusters(pool: Points, clusters: Ints, sample: Points) -> Ints:
+    """The pool's clusters that are kinds of their own, numbered afresh, and -1 for the rest.
+
+    The pool's rows were picked for being alike, so any corner of a common kind forms a cluster
+    there. But only a rare kind has a gap around it in the sample, in meaning and in wording.
+    """
     kept = np.full(len(clusters), -1)
     for number in np.argsort(-np.bincount(clusters), kind="stable"):
-        own = clusters == number
-        mean = pool.embeddings[own].mean(axis=0)
-        margin = np.linalg.norm(mean) - (known @ mean).max()
-        if own.sum() >= LEAST_ROWS and margin >= LEAST_MARGIN:
-            kept[own], known = number, np.vstack([known, unit(mean)])
+        own, taken = clusters == number, kept >= 0
+        gaps = (
+            _gap(pool.embeddings[own], np.vstack([sample.embeddings, pool.embeddings[taken]])),
+            _gap(pool.features[own], np.vstack([sample.features, pool.features[taken]])),
+        )
+        if own.sum() >= LEAST_ROWS and min(gaps) >= LEAST_GAP:
+            kept[own] = number
     return renumbered(kept)
 
 
-def with_short_reach(centroids: Centroids, own: Points, known: Centroids) -> Centroids:
-    """A rare category's centroids, shortened until they win only most of its `own` rows.
+def handicapped(centroids: Centroids, pool: Points, known: Centroids) -> Centroids:
+    """A rare category's centroids, which must beat the `known` ones by a margin.
 
-    A few rows share a writer's style as well as a fault, and would draw in all rows of that style.
+    Or they would draw in the rows that share their writers' style, and those that fit nothing.
     """
-    rivals = (own.features @ known.directions.T).max(axis=1)
-    needed = rivals / np.maximum(own.features @ centroids.coarse[0], 1e-6)
-    length = np.clip(np.quantile(needed, OWN_SHARE), LEAST_REACH, 1) if len(own) else 1
-    return replace(centroids, coarse=centroids.coarse * np.float32(length))
+    cosines = pool.features @ centroids.coarse[0]
+    margins = (cosines - known.scores(pool.features).max(axis=1))[_highest(cosines, LEAST_ROWS)]
+    handicap = HANDICAP * max(float(np.median(margins)), 0)
+    return replace(centroids, handicaps=np.full_like(centroids.handicaps, handicap))
 
 
-def _in_rare_classes(sample: Points, classifier: Classifier) -> Bools:
-    """A column for each of the encoder's classes that only a few rows are nearest to."""
-    if not (classes := classifier.encoder.mistake_classes):
-        return np.zeros((len(sample), 0), bool)
-    nearest = (sample.embeddings @ np.stack(classes).T).argmax(axis=1)
-    counts = np.bincount(nearest)
-    rare = np.flatnonzero((counts > 1) & (counts <= RARE_CLASS_SHARE * len(sample)))
-    return np.asarray(nearest[:, None] == rare)
+def _like_rare_classes(
+    sample: Points, others: pl.DataFrame, words: pl.DataFrame, classifier: Classifier
+) -> Ints:
+    names, vectors = zip(*classifier.encoder.classes.items(), strict=True)
+
+    def nearest(points: Points) -> Ints:
+        return np.asarray((points.embeddings @ np.stack(vectors).T).argmax(axis=1))
+
+    counts = np.bincount(nearest(sample), minlength=len(names))
+    rare = np.flatnonzero(counts <= RARE_SHARE * len(sample))
+    if not len(rare):
+        return rare
+    ranked = _highest(class_scores(words, len(others), [names[at] for at in rare]), LIKE_CLASS)
+    trial = ranked[:TRIAL_ROWS]
+    read = nearest(points_of(others[trial.ravel()], classifier)).reshape(trial.shape)
+    return ranked[:, (read == rare).mean(axis=0) >= 0.5].ravel()
+
+
+def _gap(own: Floats, others: Floats) -> float:
+    centroid = unit(own.mean(axis=0))
+    return float(np.median(own @ centroid) - np.quantile(others @ centroid, 1 - RARE_SHARE))
+
+
+def _highest(scores: Floats, count: int) -> Ints:
+    return np.argsort(-scores, axis=0, kind="stable")[:count]
+
+
+def _with_embeddings(points: Points) -> pl.DataFrame:
+    return points.rows.with_columns(embedding=as_bytes(points.embeddings))

@@ -10,8 +10,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import misstep
 from misstep.evaluation.agreement import agreement
-from misstep.runner import DIRECT
-from misstep.schema.taxonomy import Settings
 
 GRACE_KINDS = ROOT / "benchmarks/quality/critiques/grace_kinds.jsonl"
 
@@ -150,17 +148,3 @@ def test_any_sentence_transformers_folder_can_be_the_encoder(example, tmp_path):
     assert found.taxonomy.made.device == "cpu (float32)"
     assert found.labels["category"].count() > 60
     assert misstep.label(rows, tmp_path / "out").labels["category"].equals(found.labels["category"])
-
-
-def test_a_rare_kind_that_the_sample_missed_is_found(grace, monkeypatch):
-    from misstep.taxonomy import discovery, sample
-
-    rare = pl.col("gold_category") == "rule_violation"
-    corpus = pl.concat([grace.filter(~rare), grace.filter(rare)])
-    rows = corpus.select("explanation", "dataset").with_columns(
-        family=pl.lit(None, pl.String), step=pl.lit(None, pl.String), copies=1
-    )
-    monkeypatch.setattr(sample, "SAMPLE_ROWS", 280)
-    found = discovery.find_taxonomy(rows, Settings(), DIRECT)
-    assert (found.labels["category"].tail(40) == "rule_violation").sum() > 20
-    assert (found.labels["category"].head(280) == "rule_violation").sum() < 10

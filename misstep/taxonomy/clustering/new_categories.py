@@ -62,7 +62,7 @@ def _has_risen(own: Points, founding: Points, known: Centroids) -> bool:
 
     def won(points: Points) -> Bools:
         to_new = points.features @ unit(own.features.mean(axis=0))
-        return np.asarray(to_new > (points.features @ known.coarse.T).max(axis=1))
+        return np.asarray(to_new > known.scores(points.features).max(axis=1))
 
     before, sampled = int(won(founding).sum()), len(founding)
     spans = own.rows["among"].filter(won(own)).sort().to_numpy()[LEAST_ROWS - 1 :]

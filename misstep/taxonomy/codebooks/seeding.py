@@ -101,7 +101,7 @@ def added_draft(seed: Seed, points: Points, known: Classifier) -> Draft:
     likeness = np.where(_allowed([seed], points)[:, 0], _likeness(seed, points), 0)
     cut = np.sort(likeness)[-max(NEAREST_ROWS, len(seed.texts)) :][0]
     direction = _moved(seed.direction, likeness >= max(cut, LEAST_LIKENESS), points)
-    to_beat = (points.features @ known.centroids.directions.T).max(axis=1)
+    to_beat = known.centroids.scores(points.features).max(axis=1)
     members = (points.features @ direction > to_beat) & (likeness >= LEAST_LIKENESS)
     places, of_rows = places_of(points.features, known.centroids), None
     if members.any():

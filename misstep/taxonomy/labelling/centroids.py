@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from misstep.schema.arrays import Bools, Floats, Ints, Words, group_means, unit
 from misstep.taxonomy.points import Points
@@ -27,11 +28,12 @@ class Centroids:
     embeddings: Floats
     places: Floats  # on the map
     slopes: Floats  # how a row's place follows its offset from `fine`
+    handicaps: Floats  # taken off a row's cosine; 0 but for a rare category
 
-    @property
-    def directions(self) -> Floats:
-        """A row belongs to the cluster whose direction has the largest product with its own."""
-        return self.coarse + np.float32(FINE_WEIGHT) * self.fine
+    def scores(self, features: NDArray[np.floating]) -> NDArray[np.floating]:
+        """A row belongs to the cluster for which it scores highest."""
+        directions = self.coarse + np.float32(FINE_WEIGHT) * self.fine
+        return np.asarray(features @ directions.T - self.handicaps)
 
     def take(self, which: Ints | Bools) -> "Centroids":
         return Centroids(**{name: array[which] for name, array in vars(self).items()})
@@ -65,6 +67,7 @@ def fit_centroids(points: Points, clusters: Ints, places: Floats) -> Centroids:
         embeddings=unit(group_means(points.embeddings, clusters)),
         places=middles,
         slopes=np.stack(slopes).astype(np.float32),
+        handicaps=np.zeros(len(fine), np.float32),
     )
 
 
@@ -78,7 +81,7 @@ def centroid_of(points: Points, id_: str, known: Centroids) -> Centroids:
 def places_of(features: Floats, centroids: Centroids, clusters: Ints | None = None) -> Floats:
     """UMAP cannot place new rows once given its neighbours, and would be slow if it could."""
     if clusters is None:
-        clusters = (features @ centroids.directions.T).argmax(axis=1)
+        clusters = centroids.scores(features).argmax(axis=1)
     places = centroids.places[clusters]
     for number in np.unique(clusters):
         offsets = features[clusters == number] - centroids.fine[number]

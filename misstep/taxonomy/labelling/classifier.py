@@ -86,7 +86,7 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
     track = points.tracks[:, None]
     barred = (track != "") & (track != np.where(centroids.tracks == "", families, centroids.tracks))
 
-    cosines = np.where(barred, -9, features @ centroids.directions.T)
+    cosines = np.where(barred, -9, centroids.scores(features))
     scores, of_none = cosines, cosines.max(axis=1) - NO_CATEGORY_MARGIN
     fits = embeddings @ centroids.embeddings.T
     if classifier.lessons:
@@ -149,7 +149,7 @@ def clusters_within(
     """For each point, the cluster that suits it best within the category given for it."""
     ids = classifier.centroids.ids
     owners = np.array([classifier.owners[id_].category for id_ in ids])
-    scores = points.features @ classifier.centroids.directions.T
+    scores = classifier.centroids.scores(points.features)
     scores[np.array(categories)[:, None] != owners] = -9
     nearest: list[str] = ids[scores.argmax(axis=1)].tolist()
     return nearest

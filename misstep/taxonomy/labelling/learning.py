@@ -73,7 +73,7 @@ def trained_on_corrections(
     features = np.vstack([points.features, weak])
 
     inputs = np.column_stack([PRIOR_DEVIATION * features, np.ones(len(features))])
-    cosines = features @ classifier.centroids.directions.T
+    cosines = classifier.centroids.scores(features)
     best = [cosines[:, classes[:-1] == number].max(axis=1) for number in range(classes[-1])]
     scores = np.column_stack([*best, cosines.max(axis=1) - NO_CATEGORY_MARGIN])
     targets = np.eye(scores.shape[1])[np.append(classes[clusters], np.zeros(len(weak), int))]
