@@ -27,5 +27,6 @@ def not_english(texts: pl.Series) -> pl.Series:
     texts = texts.cast(pl.String).fill_null("")
     detected = pl.Series(map(foreign, texts.str.replace_all(NAME, " ")), dtype=pl.Boolean)
     # The detector knows 60 languages, but not every script.
-    other_script = texts.str.count_matches(OTHER_SCRIPT) > 2 * texts.str.count_matches(r"\p{Latin}")
-    return detected | other_script
+    others = texts.str.count_matches(OTHER_SCRIPT)
+    latin = texts.set(others == 0, "").str.count_matches(r"\p{Latin}")  # slow, and seldom needed
+    return detected | (others > 2 * latin)

@@ -11,6 +11,7 @@ MOST_ROWS = 50_000
 FIRST_OF_EACH = 20  # rows of each category that go first, so that no sample loses a small one
 LONGEST = {"explanation": 2_000, "evidence": 2_000, "step": 1_000, "id": 200}  # characters
 MOST_TEXT_BYTES = 24_000_000
+TRIAL_ROWS = 4_000
 # Evidence that is the whole explanation is not carried twice.
 OWN_EVIDENCE = (
     pl.when(pl.col("evidence") == pl.col("explanation"))
@@ -62,6 +63,9 @@ def columns_json(columns: pl.DataFrame) -> bytes:
 def packed_rows(study: Study, rows: pl.DataFrame, room: int) -> tuple[str, int]:
     """The rows' columns as packed JSON, and how many rows fitted in `room` bytes."""
     columns = page_columns(study, rows)
+    if len(columns) > TRIAL_ROWS:  # a trial spares packing them all twice
+        trial = packed(columns_json(columns.tail(TRIAL_ROWS)))
+        columns = columns.head(int(0.98 * TRIAL_ROWS * room / len(trial)))
     while True:
         payload = packed(columns_json(columns))
         if len(payload) <= room:

@@ -95,20 +95,21 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
         scores, of_none = scores + learnt[:, :-1], of_none + learnt[:, -1]
         fits = np.maximum(fits, embeddings @ lessons.embeddings[:-1].T)
     offered = np.where(np.isin(categories, within), scores, -99) if within else scores
-    cluster, ids = offered.argmax(axis=1), np.unique(categories)
+    cluster = offered.argmax(axis=1)
+    ids, homes = np.unique(categories, return_inverse=True)  # numbers compare faster than names
     odds = np.exp(SHARPNESS * np.column_stack([scores[:, categories == c].max(1) for c in ids]))
-    others = np.where(ids == categories[cluster][:, None], 0, odds)
+    others = np.where(np.arange(len(ids)) == homes[cluster, None], 0, odds)
     fits[barred] = -1
     # A row that corrections drew away from its nearest centroid still fits as well as it did.
-    own = categories == categories[cluster][:, None]
-    own_fit = np.where(own | (categories == categories[cosines.argmax(1), None]), fits, -1).max(1)
+    own = (homes == homes[cluster, None]) | (homes == homes[cosines.argmax(axis=1), None])
+    own_fit = np.where(own, fits, -1).max(axis=1)
     chance = (odds - others).max(axis=1) / odds.sum(axis=1)
     confidence = chance * np.clip(own_fit / GOOD_FIT, 0, 1)
 
     reason = no_mistake(points.rows, embeddings, classifier.encoder)
     misfit = (own_fit < LEAST_FIT) | barred[rows, cluster] | (of_none > scores.max(axis=1))
     reason = np.where((reason == "") & misfit, "fits_nothing", reason)
-    runner_up = pl.Series(ids[others.argmax(1)]).set(pl.Series(others.max(1) < 1e-30), None)
+    runner_up = pl.Series(ids)[others.argmax(1)].set(pl.Series(others.max(1) < 1e-30), None)
     labels = owners.select(
         pl.all().gather(cluster), confidence=confidence.round(3), runner_up=runner_up
     )
