@@ -27,8 +27,8 @@ from misstep.taxonomy.drafts import Draft, filed
 from misstep.taxonomy.labelling.centroids import joined
 from misstep.taxonomy.labelling.classifier import Classifier, owners_in
 from misstep.taxonomy.labelling.distilling import with_student
-from misstep.taxonomy.labelling.shards import label_distinct
-from misstep.taxonomy.labelling.texts import points_of, with_evidence
+from misstep.taxonomy.labelling.shards import label_distinct, with_evidence_by_shard
+from misstep.taxonomy.labelling.texts import points_of
 from misstep.taxonomy.naming.llm_merging import judge_merges
 from misstep.taxonomy.naming.llm_naming import LlmSession, name_new
 from misstep.taxonomy.points import KEY, Points, points_afresh
@@ -87,14 +87,14 @@ def find_taxonomy(
     searched, lookalikes = rows[len(sample) : RARE_SEARCH_ROWS], sample.clear()
     if len(searched) and settings.codebook != "closed" and not settings.categories:
         log.info("Looking for rare categories")
-        searched = with_evidence(searched, space.boilerplate, encoder)
+        searched = with_evidence_by_shard(searched, classifier, runner)
         unusual, lookalikes = runner.run(rare_candidates, points, searched, classifier)
         pool = pl.concat([unusual, lookalikes], how="diagonal")
         for draft in _rare_drafts(pool, points, classifier, drafts, settings.seed, namer, runner):
             classifier = classifier.extended(draft.centroids, draft.owners)
             drafts.append(draft)
 
-    classifier = runner.run(with_student, classifier, sample, lookalikes)
+    classifier = runner.run(with_student, classifier, sample, lookalikes, searched)
     searched = searched.join(
         lookalikes.select(*KEY, "embedding"), KEY, "left", nulls_equal=True, maintain_order="left"
     )

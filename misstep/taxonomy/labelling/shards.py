@@ -11,7 +11,13 @@ from misstep.runner import Runner
 from misstep.schema.arrays import Floats
 from misstep.schema.rows import LABELS, Corpus, Labelled
 from misstep.taxonomy.labelling.classifier import Classifier
-from misstep.taxonomy.labelling.texts import EVIDENCE, has_evidence, known_embeddings, label_shard
+from misstep.taxonomy.labelling.texts import (
+    EVIDENCE,
+    has_evidence,
+    known_embeddings,
+    label_shard,
+    with_evidence,
+)
 from misstep.taxonomy.points import KEY, spread
 
 log = logging.getLogger(__name__)
@@ -30,6 +36,15 @@ def embed_texts(texts: pl.Series, encoder: Encoder, runner: Runner) -> Floats:
     )
     shards = [texts.slice(start, EMBED_SHARD) for start in range(0, len(texts), EMBED_SHARD)]
     return np.concatenate(runner.map(embed_shard, shards, encoder))
+
+
+def with_evidence_by_shard(
+    rows: pl.DataFrame, classifier: Classifier, runner: Runner
+) -> pl.DataFrame:
+    """For one or more rows. All their words at once would take 4 KB a row."""
+    shards = list(rows.select("explanation").iter_slices(LABEL_SHARD))
+    found = runner.map(with_evidence, shards, classifier.space.boilerplate, classifier.encoder)
+    return rows.with_columns(pl.concat(found).select(EVIDENCE))
 
 
 def label_distinct(rows: pl.DataFrame, classifier: Classifier, runner: Runner) -> pl.DataFrame:
