@@ -87,7 +87,7 @@ def disputed_table(study: Study) -> pl.DataFrame:
 
 def example_table(study: Study) -> pl.DataFrame:
     """Each category's surest rows, from its largest clusters, and its least sure ones."""
-    candidates = study.assigned.drop_nulls("explanation").select(
+    candidates = study.rows.select(
         "row",
         "category",
         "cluster",
@@ -95,7 +95,7 @@ def example_table(study: Study) -> pl.DataFrame:
         "confidence",
         readable=GIST.str.len_bytes().is_between(*READABLE_CHARS),
         score=pl.col("confidence") * pl.col("fit").fill_null(1),
-    )
+    ).filter(study.rows["category"].is_not_null() & study.rows["explanation"].is_not_null())
 
     def best(rows: pl.DataFrame, group: str, most: int, *merits: pl.Expr) -> pl.DataFrame:
         """The first rows of each group by merit. Ties fall by text, never by input order."""

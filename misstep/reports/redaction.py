@@ -26,7 +26,6 @@ def without_texts(study: Study) -> Study:
         study,
         taxonomy=taxonomy,
         rows=rows,
-        assigned=rows.drop_nulls("category"),
         categories={ids[id_]: shown[ids[id_]] for id_ in study.categories},
     )
 

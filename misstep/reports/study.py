@@ -1,6 +1,7 @@
 """The taxonomy and its rows, in the one shape that every part of the report reads."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -15,6 +16,7 @@ from misstep.schema.taxonomy import Category, ReportOptions, Taxonomy
 MOST_VALUES = 30  # of one compared column; the rarer ones are pooled
 MOST_NUMBERS = 12  # a numeric column with more values is cut into quarters
 TEXT_FIELDS = ("explanation", "step", "id")
+COUNTED = ("category", "pattern", "second_category", "runner_up", "confidence", "text", "trace")
 FAULTY_REASONS = ("no_diagnosis", "other_language", "fits_nothing")
 
 
@@ -24,10 +26,14 @@ class Study:
     options: ReportOptions
     # FIELDS and LABELS, with `row`, `text`, the groupings, and the flags that `prepare` adds
     rows: pl.DataFrame
-    assigned: pl.DataFrame  # those of `rows` that have a category
     categories: dict[str, Category]  # by id: root causes first, and the largest in these rows first
     groupings: dict[str, str]  # for each compared column's name, its column in `rows`
     unit: str  # what one row is: a "step", an "answer" or a "verdict"
+
+    @cached_property
+    def assigned(self) -> pl.DataFrame:
+        """The rows that have a category. It is a copy, so it has only the columns to count by."""
+        return self.rows.select(*COUNTED, *self.groupings.values()).drop_nulls("category")
 
     @property
     def names(self) -> dict[str, str]:
@@ -84,8 +90,8 @@ def prepare(taxonomy: Taxonomy, labelled: Labelled, options: ReportOptions) -> S
         taxonomy.categories, key=lambda c: (is_carried_forward(c), -sizes.get(c.id, 0), c.id)
     )
     categories = {category.id: category for category in ranked}
-    assigned, unit = rows.drop_nulls("category"), unit_of(labelled.fields, labelled.table)
-    return Study(taxonomy, options, rows, assigned, categories, groupings, unit)
+    unit = unit_of(labelled.fields, labelled.table)
+    return Study(taxonomy, options, rows, categories, groupings, unit)
 
 
 def _compared_in_logs(labelled: Labelled, options: ReportOptions) -> list[str]:
