@@ -178,7 +178,9 @@ class Editor:
             )
 
     def warm_up(self) -> None:
-        """Load the encoder and the rows' features, which the first correction would wait for."""
+        """Load the encoder, the solver and the rows' features ahead of the first correction."""
+        import scipy.optimize  # noqa: F401
+
         taxonomy = open_taxonomy(self.folder)
         classifier = load_classifier(self.folder, taxonomy)
         classifier.encoder.embed([taxonomy.categories[0].name])

@@ -4,10 +4,12 @@ import datetime
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from threading import Lock
 from typing import TypeVar
 
 import numpy as np
 import polars as pl
+from cachetools import LRUCache, cached
 from pydantic import BaseModel, ValidationError
 
 from misstep.corpus.tables import stack
@@ -47,6 +49,7 @@ from misstep.taxonomy.labelling.lessons import CorrectionWeights
 
 TAXONOMY = "taxonomy.json"
 WAITING = "waiting.json"
+CACHED_BYTES = 50_000_000
 
 Model = TypeVar("Model", Taxonomy, Waiting)
 
@@ -203,7 +206,13 @@ def keep_embeddings(folder: Path, rows: pl.DataFrame) -> str:
 
 
 def load_frame(folder: Path, name: str) -> pl.DataFrame:
-    return pl.read_parquet(stored(folder, name), glob=False)
+    return _read_frame(stored(folder, name)).clone()
+
+
+@cached(LRUCache(CACHED_BYTES, getsizeof=pl.DataFrame.estimated_size), lock=Lock())
+def _read_frame(path: Path) -> pl.DataFrame:
+    """One edit reads the same files many times. They are named after their content."""
+    return pl.read_parquet(path, glob=False)
 
 
 def keep_corrections(folder: Path, corrections: pl.DataFrame) -> str | None:

@@ -19,7 +19,8 @@ NO_CORRECTIONS = pl.DataFrame(
 WORDING = (
     pl.col("explanation")
     .str.to_lowercase()
-    .str.replace_all(r"(?:[.,;:!?…]*(?:\s|$)|[。，！？])+", " ")
+    .str.replace_all(r"[.,;:!?…]+(?:\s|$)|[。，！？]", " ")
+    .str.replace_all(r"\s{2,}|[^\S ]", " ")  # matching every single space would be slow
     .str.strip_chars()
 )
 
