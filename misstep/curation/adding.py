@@ -9,7 +9,7 @@ from misstep.curation.stored_points import sample_points
 from misstep.curation.teaching import count_followers, keep_taught
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Taxonomy
-from misstep.store.folder import load_classifier, load_corrections
+from misstep.store.classifiers import load_classifier, load_corrections
 from misstep.taxonomy import editing
 from misstep.taxonomy.categories import EXAMPLES
 from misstep.taxonomy.codebooks.reading import Entry

@@ -14,7 +14,8 @@ from misstep.blas import one_blas_thread
 from misstep.curation.refreshing import refresh
 from misstep.reports import build_report
 from misstep.schema.taxonomy import Action, Change, Retired, Taxonomy
-from misstep.store.folder import check_current, every_label, load_rows, open_taxonomy, writing_to
+from misstep.store.batches import every_label, load_rows
+from misstep.store.folder import check_current, open_taxonomy, writing_to
 from misstep.store.history import keep_version, moves_between
 from misstep.store.latest import NEXT
 from misstep.store.outputs import commit_without_outputs, publish

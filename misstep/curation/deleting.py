@@ -5,7 +5,7 @@ from pathlib import Path
 from misstep.curation.changes import next_version
 from misstep.curation.relabelling import relabel_from_stored, store_new_labels
 from misstep.schema.taxonomy import Taxonomy
-from misstep.store.folder import (
+from misstep.store.classifiers import (
     keep_classifier,
     keep_corrections,
     load_classifier,

@@ -11,14 +11,9 @@ from misstep.curation.relabelling import relabel_from_stored, store_new_labels
 from misstep.runner import Runner
 from misstep.schema.taxonomy import Action, Delivery, Proposal, Taxonomy
 from misstep.store.arrays import pack, unpack
+from misstep.store.batches import every_field, load_frame, load_pool
+from misstep.store.classifiers import keep_classifier, load_corrections
 from misstep.store.files import keep, stored
-from misstep.store.folder import (
-    every_field,
-    keep_classifier,
-    load_corrections,
-    load_frame,
-    load_pool,
-)
 from misstep.taxonomy.clustering.new_categories import POOL_ROWS, new_clusters, worst_fitting
 from misstep.taxonomy.discovery import grow
 from misstep.taxonomy.drafts import Draft

@@ -6,10 +6,8 @@ from typing import Literal
 
 from misstep.reports.drift import Drift, find_drift
 from misstep.schema.taxonomy import Category, Taxonomy
-from misstep.store.folder import (
-    load_frame,
-    open_state,
-)
+from misstep.store.batches import load_frame
+from misstep.store.folder import open_state
 
 
 @dataclass(frozen=True)

@@ -21,20 +21,16 @@ from misstep.schema.errors import TooFewRowsError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import Delivery, ReportOptions, Settings, Taxonomy, Waiting
 from misstep.store.arrivals import Duplicate, admit, insertion_point
-from misstep.store.files import keep
-from misstep.store.folder import (
-    check_current,
-    commit,
+from misstep.store.batches import (
     every_field,
     every_table,
     keep_delivery,
     keep_embeddings,
     keep_labels,
-    load_classifier,
-    load_corrections,
-    open_state,
-    writing_to,
 )
+from misstep.store.classifiers import load_classifier, load_corrections
+from misstep.store.files import keep
+from misstep.store.folder import check_current, commit, open_state, writing_to
 from misstep.taxonomy.counting import with_counts
 from misstep.taxonomy.labelling.corrections import corrected
 from misstep.taxonomy.labelling.shards import label_distinct, labelled_batch

@@ -9,7 +9,8 @@ import polars as pl
 from misstep.curation.stored_points import sample_points
 from misstep.schema.arrays import Bools, Ints, group_means, unit
 from misstep.schema.taxonomy import Category, Pattern, Taxonomy
-from misstep.store.folder import every_field, load_classifier
+from misstep.store.batches import every_field
+from misstep.store.classifiers import load_classifier
 from misstep.taxonomy.categories import EXAMPLES, PATTERN_EXAMPLES
 from misstep.taxonomy.clustering.stability import dataset_tie
 from misstep.taxonomy.naming.examples import typical

@@ -11,13 +11,8 @@ from misstep.runner import Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import LABELS
 from misstep.schema.taxonomy import Batch, Taxonomy
-from misstep.store.folder import (
-    keep_embeddings,
-    keep_labels,
-    load_corrections,
-    load_frame,
-    load_labels,
-)
+from misstep.store.batches import keep_embeddings, keep_labels, load_frame, load_labels
+from misstep.store.classifiers import load_corrections
 from misstep.taxonomy.labelling.classifier import Classifier, classify, owner_table, owners_in
 from misstep.taxonomy.labelling.corrections import corrected
 from misstep.taxonomy.labelling.shards import label_distinct

@@ -18,17 +18,11 @@ from misstep.reports.study import prepare
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Corpus, Labelled
 from misstep.schema.taxonomy import Change, Delivery, ReportOptions, Taxonomy
+from misstep.store.batches import keep_delivery, keep_embeddings, keep_labels
+from misstep.store.classifiers import keep_classifier, keep_corrections
 from misstep.store.consent import allow_llm
 from misstep.store.files import refusing_faults, replace_file
-from misstep.store.folder import (
-    TAXONOMY,
-    keep_classifier,
-    keep_corrections,
-    keep_delivery,
-    keep_embeddings,
-    keep_labels,
-    writing_to,
-)
+from misstep.store.folder import TAXONOMY, writing_to
 from misstep.store.output_checks import check_free_for_taxonomy
 from misstep.store.outputs import labels_table, publish
 from misstep.taxonomy.labelling.classifier import Classifier

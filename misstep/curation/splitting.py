@@ -12,12 +12,8 @@ from misstep.curation.stored_points import sample_points
 from misstep.curation.teaching import keep_taught
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Taxonomy
-from misstep.store.folder import (
-    every_field,
-    every_label,
-    load_classifier,
-    load_corrections,
-)
+from misstep.store.batches import every_field, every_label
+from misstep.store.classifiers import load_classifier, load_corrections
 from misstep.taxonomy import editing
 from misstep.taxonomy.discovery import find_clusters, name_clusters
 from misstep.taxonomy.drafts import filed_under, identified, take_measures

@@ -14,7 +14,8 @@ from misstep.curation.spot_check_rows import keyed_rows
 from misstep.curation.teaching import taught_version, unsettled
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Change, Precision, Taxonomy
-from misstep.store.folder import load_corrections, open_taxonomy
+from misstep.store.classifiers import load_corrections
+from misstep.store.folder import open_taxonomy
 from misstep.taxonomy.editing import find_category
 from misstep.taxonomy.labelling.corrections import DRAWN, PICKED
 

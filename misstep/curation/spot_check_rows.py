@@ -9,14 +9,10 @@ from misstep.corpus.check_sheet import AT_RANDOM, TO_TEACH, sheet_bytes
 from misstep.curation.stored_points import sample_points
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Taxonomy
+from misstep.store.batches import every_field, every_label
+from misstep.store.classifiers import load_classifier, load_corrections
 from misstep.store.files import replace_file
-from misstep.store.folder import (
-    every_field,
-    every_label,
-    load_classifier,
-    load_corrections,
-    open_taxonomy,
-)
+from misstep.store.folder import open_taxonomy
 from misstep.store.output_checks import check_free
 from misstep.taxonomy.labelling.corrections import WORDING
 from misstep.taxonomy.points import Points

@@ -12,7 +12,7 @@ from cachetools.keys import hashkey
 from misstep.embeddings.user_embeddings import ReadySpace
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Batch, Taxonomy
-from misstep.store.folder import load_frame, load_labels
+from misstep.store.batches import load_frame, load_labels
 from misstep.taxonomy.labelling.classifier import Classifier
 from misstep.taxonomy.labelling.shards import LABEL_SHARD
 from misstep.taxonomy.labelling.texts import recalled_embeddings, with_evidence

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from misstep.schema.taxonomy import Taxonomy
-from misstep.store.folder import every_field, every_label
+from misstep.store.batches import every_field, every_label
 from misstep.taxonomy.categories import SAMPLE_ROWS
 
 

@@ -10,8 +10,8 @@ from misstep.curation.relabelling import relabel_from_stored, store_new_labels
 from misstep.curation.stored_points import sample_points
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Taxonomy
-from misstep.store.folder import (
-    every_field,
+from misstep.store.batches import every_field
+from misstep.store.classifiers import (
     keep_classifier,
     keep_corrections,
     load_classifier,

@@ -8,8 +8,8 @@ from misstep.curation.relabelling import relabel_by_cluster, relabel_from_text, 
 from misstep.runner import DIRECT
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Batch, Change, Retired, Taxonomy
+from misstep.store.classifiers import load_classifier
 from misstep.store.exports import drop_export
-from misstep.store.folder import load_classifier
 from misstep.store.history import load_overwritten, load_version
 
 

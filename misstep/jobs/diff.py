@@ -6,9 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from misstep.schema.taxonomy import Change, Taxonomy
-from misstep.store.folder import (
-    open_taxonomy,
-)
+from misstep.store.folder import open_taxonomy
 from misstep.store.history import load_version, moves_between
 
 COMPARED = {"name", "definition", "annotator_question"}

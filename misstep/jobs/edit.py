@@ -20,7 +20,8 @@ from misstep.curation.teaching import assign_rows
 from misstep.curation.undo import undone
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import FAMILY_NAMES, Action, Category, Proposal, Retired, Taxonomy
-from misstep.store.folder import load_classifier, open_taxonomy
+from misstep.store.classifiers import load_classifier
+from misstep.store.folder import open_taxonomy
 from misstep.taxonomy import editing
 from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.editing import find_category

@@ -16,10 +16,7 @@ from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns
 from misstep.schema.taxonomy import ReportOptions, Settings
-from misstep.store.folder import (
-    open_state,
-    remembered_columns,
-)
+from misstep.store.folder import open_state, remembered_columns
 from misstep.store.output_checks import check_free_for_batch
 
 log = logging.getLogger(__name__)

@@ -4,12 +4,9 @@ import os
 from pathlib import Path
 
 from misstep.curation.result import Result
-from misstep.store.folder import (
-    load_classifier,
-    load_corrections,
-    load_rows,
-    open_taxonomy,
-)
+from misstep.store.batches import load_rows
+from misstep.store.classifiers import load_classifier, load_corrections
+from misstep.store.folder import open_taxonomy
 from misstep.store.history import load_version
 
 

@@ -13,7 +13,8 @@ from misstep.curation.settings import check_restating, overruled
 from misstep.curation.teaching import keep_taught
 from misstep.runner import DIRECT, Runner
 from misstep.schema.taxonomy import Category, Pattern, Taxonomy
-from misstep.store.folder import every_field, every_label, load_corrections
+from misstep.store.batches import every_field, every_label
+from misstep.store.classifiers import load_corrections
 from misstep.taxonomy.codebooks.reading import Entry
 from misstep.taxonomy.discovery import Discovery, find_taxonomy
 from misstep.taxonomy.drafts import (

@@ -9,8 +9,9 @@ from misstep.reports.options import check_options, overlaid
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import ReportOptions, Taxonomy
+from misstep.store.batches import load_rows
 from misstep.store.files import STORE, replace_file
-from misstep.store.folder import TAXONOMY, load_rows, open_taxonomy
+from misstep.store.folder import TAXONOMY, open_taxonomy
 from misstep.store.output_checks import check_free
 from misstep.store.outputs import LABELS_FILE, publish
 

@@ -9,7 +9,7 @@ from misstep.corpus.tables import listed
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Corpus
 from misstep.schema.taxonomy import Delivery, Taxonomy, Waiting
-from misstep.store.folder import load_frame
+from misstep.store.batches import load_frame
 from misstep.store.repeats import find_repeats
 
 LEAST_PREFIX = 4

@@ -17,8 +17,9 @@ from misstep.schema.rows import Labelled
 from misstep.schema.taxonomy import Family, Taxonomy
 from misstep.schema.traces import Step, Trace
 from misstep.stats.cases import case_rows, with_cases
+from misstep.store.batches import load_rows
 from misstep.store.exports import REGRESSION
-from misstep.store.folder import load_rows, open_taxonomy
+from misstep.store.folder import open_taxonomy
 from misstep.store.outputs import labels_table
 
 GRACE_FIELDS: dict[str, Any] = {

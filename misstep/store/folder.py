@@ -1,34 +1,19 @@
-"""A taxonomy's folder. Replacing taxonomy.json commits a change, so it is written last."""
+"""Open and commit a folder's taxonomy.json. Replacing it commits a change, so it comes last."""
 
-import datetime
-from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from threading import Lock
 from typing import TypeVar
 
-import numpy as np
-import polars as pl
-from cachetools import LRUCache, cached
 from pydantic import BaseModel, ValidationError
 
-from misstep.corpus.tables import stack
-from misstep.embeddings.encoder import Encoder
-from misstep.embeddings.features import FeatureSpace
-from misstep.embeddings.user_embeddings import ReadySpace
-from misstep.reports.drift import batch_counts
 from misstep.schema.errors import MisstepError, first_problem
-from misstep.schema.rows import Columns, Corpus, Labelled
-from misstep.schema.taxonomy import (
-    FORMAT_VERSION,
-    Batch,
-    ClassifierFiles,
-    Delivery,
-    Taxonomy,
-    Waiting,
-)
-from misstep.store.arrays import pack, unpack
-from misstep.store.files import STORE, first_present, keep, locked, replace_file, stored
+from misstep.schema.rows import Columns
+from misstep.schema.taxonomy import FORMAT_VERSION, Taxonomy, Waiting
+from misstep.store.batches import every_label
+from misstep.store.batches import keep_delivery as keep_delivery
+from misstep.store.classifiers import load_classifier as load_classifier
+from misstep.store.classifiers import load_corrections as load_corrections
+from misstep.store.files import STORE, first_present, locked, replace_file
 from misstep.store.latest import (
     LATEST,
     check_not_behind,
@@ -36,20 +21,11 @@ from misstep.store.latest import (
     is_as_committed,
     recovery_advice,
 )
-from misstep.store.migrations import (
-    upgrade_model,
-    upgraded_corrections,
-    upgraded_labels,
-    upgraded_pool,
-)
-from misstep.taxonomy.labelling.centroids import Centroids
-from misstep.taxonomy.labelling.classifier import Classifier, owners_in
-from misstep.taxonomy.labelling.corrections import NO_CORRECTIONS
-from misstep.taxonomy.labelling.lessons import CorrectionWeights
+from misstep.store.migrations import upgrade_model
+from misstep.taxonomy.labelling.classifier import owners_in
 
 TAXONOMY = "taxonomy.json"
 WAITING = "waiting.json"
-CACHED_BYTES = 50_000_000
 
 Model = TypeVar("Model", Taxonomy, Waiting)
 
@@ -145,108 +121,3 @@ def commit(folder: Path, state: Taxonomy | Waiting) -> None:
 
 def _name_of(state: Taxonomy | Waiting) -> str:
     return TAXONOMY if isinstance(state, Taxonomy) else WAITING
-
-
-def keep_classifier(folder: Path, classifier: Classifier) -> ClassifierFiles:
-    adapter, space, lessons = classifier.encoder.adapter, classifier.space, classifier.lessons
-    return ClassifierFiles(
-        tuning=keep(folder, adapter, "safetensors") if adapter else None,
-        view=keep(folder, pack(space.emptied() if isinstance(space, ReadySpace) else space), "npz"),
-        centres=keep(folder, pack(classifier.centroids), "npz"),
-        lessons=keep(folder, pack(lessons), "npz") if lessons else None,
-    )
-
-
-def load_classifier(folder: Path, taxonomy: Taxonomy) -> Classifier:
-    if not (files := taxonomy.labeller):
-        raise MisstepError(f"{folder / TAXONOMY} names no classifier. Use the folder as written.")
-    adapter = stored(folder, files.tuning).read_bytes() if files.tuning else None
-    centroids = unpack(stored(folder, files.centres), Centroids)
-    owners = owners_in(taxonomy.families)
-    if set(owners) != set(centroids.ids):
-        raise MisstepError(f"The patterns in {folder / TAXONOMY} were changed by hand. Restore it.")
-    with np.load(view := stored(folder, files.view)) as arrays:
-        kind = ReadySpace if "vectors" in arrays else FeatureSpace
-    return Classifier(
-        Encoder(taxonomy.made.encoder, taxonomy.made.encoder_revision, adapter),
-        unpack(view, kind),
-        centroids,
-        owners,
-        unpack(stored(folder, files.lessons), CorrectionWeights) if files.lessons else None,
-    )
-
-
-def keep_delivery(
-    folder: Path, corpus: Corpus, date: datetime.date, files: Sequence[str] = ()
-) -> Delivery:
-    return Delivery(
-        id=corpus.batch,
-        date=date,
-        rows=len(corpus.fields),
-        files=list(files),
-        table=keep(folder, corpus.table, "parquet"),
-        fields=keep(folder, corpus.fields, "parquet"),
-    )
-
-
-def keep_labels(
-    folder: Path, delivery: Delivery, fields: pl.DataFrame, labels: pl.DataFrame
-) -> Batch:
-    files = {
-        "labels": keep(folder, labels, "parquet"),
-        "counts": keep(folder, batch_counts(fields, labels).sort(pl.all()), "parquet"),
-    }
-    return Batch.model_validate(delivery.model_dump() | files)
-
-
-def keep_embeddings(folder: Path, rows: pl.DataFrame) -> str:
-    """Store the `embedding` of each `explanation` that has one."""
-    known = rows.select("explanation", "embedding").drop_nulls().unique("explanation")
-    return keep(folder, known.sort("explanation"), "parquet")
-
-
-def load_frame(folder: Path, name: str) -> pl.DataFrame:
-    return _read_frame(stored(folder, name)).clone()
-
-
-@cached(LRUCache(CACHED_BYTES, getsizeof=pl.DataFrame.estimated_size), lock=Lock())
-def _read_frame(path: Path) -> pl.DataFrame:
-    """One edit reads the same files many times. They are named after their content."""
-    return pl.read_parquet(path, glob=False)
-
-
-def keep_corrections(folder: Path, corrections: pl.DataFrame) -> str | None:
-    return keep(folder, corrections, "parquet") if len(corrections) else None
-
-
-def load_corrections(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
-    name = taxonomy.corrections
-    return upgraded_corrections(load_frame(folder, name)) if name else NO_CORRECTIONS
-
-
-def load_labels(folder: Path, batch: Batch) -> pl.DataFrame:
-    return upgraded_labels(load_frame(folder, batch.labels))
-
-
-def load_pool(folder: Path, name: str) -> pl.DataFrame:
-    return upgraded_pool(load_frame(folder, name))
-
-
-def every_table(folder: Path, batches: Sequence[Delivery]) -> pl.DataFrame:
-    return stack([load_frame(folder, batch.table) for batch in batches])
-
-
-def every_field(folder: Path, batches: Sequence[Delivery]) -> pl.DataFrame:
-    return pl.concat(load_frame(folder, batch.fields) for batch in batches)
-
-
-def every_label(folder: Path, batches: Sequence[Batch]) -> pl.DataFrame:
-    return pl.concat(load_labels(folder, batch) for batch in batches)
-
-
-def load_rows(folder: Path, taxonomy: Taxonomy) -> Labelled:
-    """Every batch so far, in order of arrival."""
-    batches = taxonomy.batches
-    return Labelled(
-        every_table(folder, batches), every_field(folder, batches), every_label(folder, batches)
-    )

@@ -6,8 +6,9 @@ import polars as pl
 
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Taxonomy
+from misstep.store.batches import every_label
 from misstep.store.files import first_present, keep, stored
-from misstep.store.folder import TAXONOMY, every_label, read_model
+from misstep.store.folder import TAXONOMY, read_model
 from misstep.store.latest import LATEST, latest_outline
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from misstep.corpus.repeats import ROW_ID, TEXTS, Repeats, RowGroup, repeats_in, row_contents
 from misstep.schema.rows import Corpus
 from misstep.schema.taxonomy import Delivery
-from misstep.store.folder import load_frame
+from misstep.store.batches import load_frame
 
 
 def find_repeats(

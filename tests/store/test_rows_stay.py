@@ -13,7 +13,7 @@ from living import cli, copied, kinds, labels_in, whole
 import misstep
 from misstep import MisstepError
 from misstep.corpus import read_corpus
-from misstep.store.folder import keep_delivery
+from misstep.store.batches import keep_delivery
 from misstep.store.repeats import find_repeats
 
 

@@ -17,7 +17,8 @@ from misstep.reports.sections import Sections, lookups, page_charts, render_sect
 from misstep.reports.study import Study, prepare
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Severity, Taxonomy
-from misstep.store.folder import load_corrections, load_rows
+from misstep.store.batches import load_rows
+from misstep.store.classifiers import load_corrections
 
 
 def stamp_of(taxonomy: Taxonomy) -> str:
