@@ -9,6 +9,7 @@ from misstep.embeddings.encoder import Encoder
 from misstep.schema.arrays import Floats, Ints
 from misstep.schema.taxonomy import Category, Pattern
 from misstep.taxonomy.clustering.clusters import cluster
+from misstep.taxonomy.clustering.discriminants import discriminants
 from misstep.taxonomy.clustering.stability import dataset_tie
 from misstep.taxonomy.drafts import Draft, identified, unused
 from misstep.taxonomy.labelling.centroids import fit_centroids
@@ -54,6 +55,8 @@ def draft_categories(
     named_kinds = [name.kind for name in names.values()] + [c.catalogue_kind for c in earlier]
     kinds = [id_ for id_ in named_kinds if id_ in catalogue()]
 
+    copies = points.rows["copies"].to_numpy().astype(np.float32)
+    directions = discriminants(points.features, groups, copies)
     drafts: dict[int, Draft] = {}
     for number in np.argsort(-np.bincount(groups[groups >= 0]), kind="stable").tolist():
         inside, name = groups == number, names[number]
@@ -68,7 +71,11 @@ def draft_categories(
             samples[str(part)] = rows.rows["evidence"].head(SAMPLE_ROWS).to_list()
             if pattern:
                 category.sub_flags.append(_pattern(str(part), rows, pattern, part_keywords[part]))
-        centroids = replace(fit_centroids(own, clusters, places[inside]), ids=numbers.astype(str))
+        centroids = replace(
+            fit_centroids(own, clusters, places[inside]),
+            ids=numbers.astype(str),
+            coarse=np.tile(directions[number], (len(numbers), 1)),
+        )
         family = own.rows["family"][0] or name.family
         draft = Draft(category, family, centroids, samples, name.loose)
         category.weak_family_fit |= draft.family != name.family

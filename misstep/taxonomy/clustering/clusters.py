@@ -1,10 +1,13 @@
 """The one clustering function: HDBSCAN's leaves in a UMAP layout, merged until they differ."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from misstep.schema.arrays import Bools, Floats, Ints, Words, group_means, renumbered, unit
+from misstep.schema.arrays import Bools, Floats, Ints, group_means, renumbered, unit
+from misstep.taxonomy.clustering.discriminants import discriminants
 from misstep.taxonomy.clustering.layout import NEIGHBOURS, neighbours
 from misstep.taxonomy.clustering.merging import merge
 from misstep.taxonomy.points import Points
@@ -13,7 +16,7 @@ MOST_CLUSTERS = 25
 LEAST_ROWS = 5
 MOST_LEAVES = 240  # the number of rows over this is the least size of a leaf
 SMOOTHING = 0.6  # the part of a row's features that its neighbours supply
-ROUNDS = 20  # of k-means, at most
+ROUNDS, LAST_ROUNDS = 20, 5  # at most: of k-means, and of the same with discriminants
 LINKED_SHARE = 1 / 80  # of the rows are a row's neighbours, so that gaps look alike at any size
 
 
@@ -36,25 +39,33 @@ def cluster(
         leaves[track] = np.where(found < 0, -1, found + leaves.max() + 1)
     leaves[stock] = leaves.max() + 1 + np.arange(stock.sum())
 
-    smoothed, weighted = replace(points, features=features), features * weights[:, None]
+    def centroids(clusters: Ints) -> Floats:
+        return unit(group_means(features * weights[:, None], clusters))
+
+    smoothed = replace(points, features=features)
     links = neighbours(points.features, max(NEIGHBOURS, int(LINKED_SHARE * len(points))))[0][:, 1:]
-    clusters = nearest_clusters(weighted, renumbered(leaves), tracks)
+    clusters = _reassigned(smoothed, renumbered(leaves), centroids, 1)
     while (
         merged := merge(smoothed, weights, links, clusters, wanted, most)
     ).max() < clusters.max():
-        clusters = merged
-        for _ in range(ROUNDS):
-            if np.array_equal(moved := nearest_clusters(weighted, clusters, tracks), clusters):
-                break
-            clusters = moved
+        clusters = _reassigned(smoothed, merged, centroids, ROUNDS)
+    directions = partial(discriminants, points.features, weights=weights)
+    return _reassigned(points, clusters, directions, LAST_ROUNDS)
+
+
+def _reassigned(
+    points: Points, clusters: Ints, directions: Callable[[Ints], Floats], rounds: int
+) -> Ints:
+    """Each row moves to its track's best cluster, until none moves. One in no cluster has -1."""
+    tracks = points.tracks
+    for _ in range(rounds):
+        homes = tracks[[np.argmax(clusters == number) for number in range(clusters.max() + 1)]]
+        scores = points.features @ directions(clusters).T
+        moved = renumbered(np.where(tracks[:, None] == homes, scores, -np.inf).argmax(axis=1))
+        if np.array_equal(moved, clusters):
+            break
+        clusters = moved
     return clusters
-
-
-def nearest_clusters(features: Floats, clusters: Ints, tracks: Words) -> Ints:
-    """One round of spherical k-means, within tracks. A row that starts in no cluster has -1."""
-    homes = tracks[[np.argmax(clusters == number) for number in range(clusters.max() + 1)]]
-    cosines = features @ unit(group_means(features, clusters)).T
-    return renumbered(np.where(tracks[:, None] == homes, cosines, -np.inf).argmax(axis=1))
 
 
 def _smoothed(features: Floats, exempt: Bools) -> Floats:

@@ -23,7 +23,7 @@ class Centroids:
 
     ids: Words
     tracks: Words  # the family that the input gave their rows, or ""
-    coarse: Floats  # the mean features of the whole category, as it was found
+    coarse: Floats  # the direction of the whole category, as it was found
     fine: Floats  # the cluster's own
     embeddings: Floats
     places: Floats  # on the map
