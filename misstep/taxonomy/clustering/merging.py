@@ -14,11 +14,10 @@ SIMILAR_FEATURES = 0.2
 LEAST_LINKS = 0.08
 # Opposite faults share their words. Large clusters whose embeddings differ this much stay apart.
 DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
-# Two phrasings of one fault may share few words, but their embeddings are this alike.
-ALIKE_EMBEDDING = 0.8
-# Centring would divide even a corpus of one kind. Embeddings are not centred, so they show that it
-# is one. Small clusters fit their noise, so the bar is lower by NOISE_ROWS over the number of rows.
-SAME_EMBEDDING, NOISE_ROWS = 0.97, 12
+# One fault in two phrasings or on two subjects may share few words, and centring parts even a corpus
+# of one kind. But its embeddings, which are not centred, are this alike after a discount for the
+# encoder's uncertainty, or all but the same.
+ALIKE_EMBEDDING, SAME_EMBEDDING = 0.75, 0.97
 LEAST_ROWS = 3
 
 
@@ -80,10 +79,9 @@ def _same_kind(totals: Totals, similarity: Floats, points: Points) -> Bools:
     opposites = (meaning < DISTINCT_EMBEDDING) & large & large[:, None]
     adjacent = (similarity >= SIMILAR_FEATURES) & linked & ~opposites
 
-    rephrased = (similarity > 0) & (certainty * meaning >= ALIKE_EMBEDDING)
-    lowered = max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / len(points))
+    rephrased = certainty * meaning >= ALIKE_EMBEDDING
     # Some untuned encoders, whose certainty is 0, give any two texts a cosine near 1.
-    same = (certainty * meaning >= lowered) | (meaning >= SAME_EMBEDDING) & (certainty > 0)
+    same = (meaning >= SAME_EMBEDDING) & (certainty > 0)
     return np.asarray(adjacent | rephrased | same)
 
 
