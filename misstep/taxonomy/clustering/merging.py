@@ -14,9 +14,9 @@ SIMILAR_FEATURES = 0.2
 LEAST_LINKS = 0.08
 # Opposite faults share their words. Large clusters whose embeddings differ this much stay apart.
 DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
-# One fault in two phrasings or on two subjects may share few words, and centring parts even a corpus
-# of one kind. But its embeddings, which are not centred, are this alike after a discount for the
-# encoder's uncertainty, or all but the same.
+# One fault in two phrasings may share few words, and centring parts even a corpus of one kind.
+# Embeddings are not centred. They show one fault if they are this alike after a discount for the
+# encoder's uncertainty, or if they are all but the same.
 ALIKE_EMBEDDING, SAME_EMBEDDING = 0.75, 0.97
 LEAST_ROWS = 3
 

@@ -108,7 +108,8 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
 
     reason = no_mistake(points.rows, embeddings, classifier.encoder)
     misfit = (own_fit < LEAST_FIT) | barred[rows, cluster] | (of_none > scores.max(axis=1))
-    reason = np.where((reason == "") & misfit, "fits_nothing", reason)
+    if not within:
+        reason = np.where((reason == "") & misfit, "fits_nothing", reason)
     runner_up = pl.Series(ids)[others.argmax(1)].set(pl.Series(others.max(1) < 1e-30), None)
     labels = owners.select(
         pl.all().gather(cluster), confidence=confidence.round(3), runner_up=runner_up
