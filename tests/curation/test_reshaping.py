@@ -109,12 +109,16 @@ def test_the_wording_follows_a_merge_a_new_definition_and_a_new_name(folder):
     assert "Second name" in now.definition
 
 
-def test_a_split_keeps_runners_up_from_other_categories(coarse):
+def test_the_halves_of_a_split_are_weighed_against_every_category(coarse):
     old = whole(coarse).categories[0]
     new = misstep.edit(coarse).split(old.id).change.categories[1]
     halves = labels_in(coarse).filter(pl.col("category").is_in([old.id, new]))
     assert len(halves) == old.count
-    assert set(halves["runner_up"]) - {old.id, new}
+    afresh = misstep.label(halves.select("explanation"), coarse).labels
+    same = afresh["category"].eq_missing(halves["category"])
+    assert same.mean() > 0.9
+    columns = ("runner_up", "confidence")
+    assert halves.filter(same).select(columns).equals(afresh.filter(same).select(columns))
     check_nothing_is_stale(coarse)
 
 
