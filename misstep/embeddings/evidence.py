@@ -58,12 +58,13 @@ def find_evidence(texts: pl.Series, boilerplate: Boilerplate, encoder: Encoder) 
     sentences = _with_roles(texts, boilerplate)
     # In a plain statement of a fault even neutral sentences tell what kind it is, so all are kept.
     # That holds too for what is left of a padded text once its stock sentences are gone.
+    own = sentences.filter(~_stock_padding())
+    padded = _with_second_opinion(own.filter(_padded(log_odds < 0)), encoder).filter(
+        ~_padded(log_odds < 0) | _best_run(log_odds - RUN_LOG_ODDS) | (log_odds > SURE_LOG_ODDS)
+    )
     kept = (
-        sentences.filter(~_stock_padding())
-        .pipe(_with_second_opinion, encoder)
-        .filter(
-            ~_padded(log_odds < 0) | _best_run(log_odds - RUN_LOG_ODDS) | (log_odds > SURE_LOG_ODDS)
-        )
+        pl.concat([own.filter(~_padded(log_odds < 0)), padded])
+        .sort("row", maintain_order=True)
         .filter(log_odds.rank("ordinal", descending=True).over("row") <= MOST_SENTENCES)
         .group_by("row", maintain_order=True)
         .agg(sentences="sentence")
@@ -92,19 +93,18 @@ def _stock_padding() -> pl.Expr:
 
 
 def _with_second_opinion(sentences: pl.DataFrame, encoder: Encoder) -> pl.DataFrame:
-    """Faults in several places may be praise in unfamiliar words, which the encoder knows."""
+    """In a padded text, scattered faults may be praise in unfamiliar words. The encoder knows."""
     log_odds = pl.col("log_odds")
     likely = log_odds > RUN_LOG_ODDS
     scattered = ((likely & ~likely.shift(fill_value=False)).sum() > 1) & (pl.len() >= LONG_TEXT)
-    doubtful = scattered.over("row") & _padded(log_odds < 0) & (log_odds > 0)
-    asked = sentences.select(doubtful).to_series()
+    asked = sentences.select(scattered.over("row") & (log_odds > 0)).to_series()
     if not asked.any() or not (classes := encoder.classes):
         return sentences
     texts = sentences["sentence"].filter(asked)  # graders repeat themselves
     embeddings = encoder.embed(texts.unique().sort().to_list()).astype(np.float64)
     mistakes = np.stack(encoder.mistake_classes)
     margins = (embeddings @ mistakes.T).max(axis=1) - embeddings @ classes["no_error"]
-    change = np.zeros(len(sentences))
+    change = np.zeros(len(sentences), np.float32)
     change[asked.to_numpy()] = ENCODER_WEIGHT * (margins[texts.rank("dense") - 1] - USUAL_MARGIN)
     return sentences.with_columns(log_odds + pl.Series(change))
 
