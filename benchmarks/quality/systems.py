@@ -31,7 +31,7 @@ def group(corpus: pl.DataFrame, seed: int) -> misstep.Result:
     seconds = pl.DataFrame(schema={"at": pl.UInt32, "second_category": pl.String})
     with (
         patch("misstep.taxonomy.categories.topic_words", return_value=(keywords, keywords)),
-        patch("misstep.taxonomy.labelling.texts._second_categories", return_value=seconds),
+        patch("misstep.taxonomy.labelling.shards.second_categories", return_value=seconds),
     ):
         return discover(corpus, seed)
 

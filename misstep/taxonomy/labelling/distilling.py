@@ -9,7 +9,8 @@ from misstep.embeddings.student import Student, fit_student
 from misstep.embeddings.terms import stems
 from misstep.schema.arrays import Floats
 from misstep.taxonomy.labelling.classifier import Classifier, classify
-from misstep.taxonomy.labelling.texts import points_of, student_labels, with_evidence
+from misstep.taxonomy.labelling.routing import student_labels
+from misstep.taxonomy.labelling.texts import points_of, with_evidence
 
 LEAST_ROWS = 1_500
 HELD_OUT, UNSEEN_ROWS = 0.15, 4_000

@@ -6,18 +6,16 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
+from misstep.embeddings.language import not_english
 from misstep.embeddings.user_embeddings import ReadySpace
 from misstep.runner import Runner
 from misstep.schema.arrays import Floats
 from misstep.schema.rows import LABELS, Corpus, Labelled
+from misstep.schema.texts import sharing_memory
 from misstep.taxonomy.labelling.classifier import Classifier
-from misstep.taxonomy.labelling.texts import (
-    EVIDENCE,
-    has_evidence,
-    known_embeddings,
-    label_shard,
-    with_evidence,
-)
+from misstep.taxonomy.labelling.routing import first_labels
+from misstep.taxonomy.labelling.second_categories import second_categories
+from misstep.taxonomy.labelling.texts import EVIDENCE, has_evidence, known_embeddings, with_evidence
 from misstep.taxonomy.points import KEY, spread
 
 log = logging.getLogger(__name__)
@@ -59,6 +57,21 @@ def label_distinct(rows: pl.DataFrame, classifier: Classifier, runner: Runner) -
     if isinstance(classifier.space, ReadySpace):  # one embedding cannot tell two faults apart
         return labels.with_columns(second_category=pl.lit(None, pl.String))
     return labels
+
+
+def label_shard(rows: pl.DataFrame, classifier: Classifier) -> pl.DataFrame:
+    """LABELS for some distinct rows, and each `embedding` that they brought or that was needed."""
+    rows = with_evidence(rows, classifier.space.boilerplate, classifier.encoder)
+    rows = rows.with_row_index("at")
+    foreign = pl.repeat(False, len(rows), eager=True)
+    if classifier.encoder.english_only:
+        foreign = not_english(rows["explanation"])
+    labels = first_labels(rows.filter(~foreign), classifier)
+    seconds = second_categories(rows.join(labels["at", "category"], "at"), classifier)
+    unread = rows.filter(foreign).select("at", unassigned_reason=pl.lit("other_language"))
+    both = pl.concat([labels.update(seconds, "at"), unread], how="diagonal")
+    both = both.sort("at").drop("at")
+    return both.with_columns(sharing_memory(both["evidence"], rows["explanation"]))
 
 
 def labelled_batch(
