@@ -25,7 +25,7 @@ def critique(
     out: Annotated[Path, Option(help="The folder to write. The same folder again resumes.")],
     taxonomy: Annotated[
         list[Path] | None,
-        Option(help="A misstep folder or a GRACE track file: judges also choose a category."),
+        Option(help="A misstep folder, a codebook or a GRACE track file, to choose from."),
     ] = None,
     reference: Annotated[bool, Option(help="Show the judges the reference answer.")] = False,
     first_error: Annotated[

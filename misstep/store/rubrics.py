@@ -1,4 +1,4 @@
-"""Read the categories that judges choose from: a misstep taxonomy, or GRACE's track files."""
+"""Read the categories that judges choose from: a taxonomy, GRACE's track files or a codebook."""
 
 import os
 from collections.abc import Sequence
@@ -13,6 +13,10 @@ from misstep.schema.errors import MisstepError, first_problem
 from misstep.schema.paths import PathLike
 from misstep.schema.taxonomy import Taxonomy
 from misstep.store.folder import TAXONOMY, read_model
+from misstep.taxonomy.codebooks.reading import DOCUMENTS, SHIPPED, TABLES, read_codebook
+from misstep.taxonomy.codebooks.seeding import category_from
+
+CODEBOOK_SUFFIXES = {*DOCUMENTS, *TABLES} - {".json"}
 
 
 class _TrackFile(BaseModel):
@@ -35,8 +39,12 @@ def _files(path: Path) -> list[Path]:
 
 
 def _read(path: Path) -> list[Choice]:
+    if str(path).lower() in SHIPPED or path.suffix.lower() in CODEBOOK_SUFFIXES:
+        return _from_codebook(path)
     try:
-        file = _TrackFile.model_validate_json(path.read_text("utf-8-sig"))
+        if (text := path.read_text("utf-8-sig")).lstrip().startswith("["):
+            return _from_codebook(path)
+        file = _TrackFile.model_validate_json(text)
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", "not UTF-8")
         raise MisstepError(f"{path}: it cannot be read ({cause}).") from None
@@ -48,6 +56,11 @@ def _read(path: Path) -> list[Choice]:
         raise MisstepError(f"{path}: it has no categories.")
     family = _family_in(file.track or path.stem)
     return [choice.model_copy(update={"family": family}) for choice in file.categories]
+
+
+def _from_codebook(path: Path) -> list[Choice]:
+    entries = read_codebook(path)
+    return [Choice(**category_from(entry).model_dump(), family=entry.family) for entry in entries]
 
 
 def _family_in(name: str) -> str | None:

@@ -1,6 +1,6 @@
 # ReTraceQA's three (arXiv 2510.09351). The definitions and examples are model-written.
 - name: Misinterpretation
-  family: inference
+  family: grounding # as in the paper
   definition: The step misunderstands what the question asks, or what an option means.
   examples:
     - It misreads the question, which asks for the least likely place and not the most likely.

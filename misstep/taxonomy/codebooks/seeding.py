@@ -50,8 +50,8 @@ def seeds_of(
     """In the feature space of the corpus, whose rows are the `points`."""
     seeds = []
     for colour, entry in enumerate(entries):
-        kind_id = _kind_of(entry)
-        kind = catalogue().get(kind_id or "")
+        category = category_from(entry, colour)
+        kind = catalogue().get(category.catalogue_kind or "")
         known = [kind.definition, *kind.cues] if kind else []
         wording = [entry.name.replace("_", " "), entry.definition, *known]
         rows = text_rows(filter(None, wording + entry.examples))
@@ -62,7 +62,6 @@ def seeds_of(
             for part in (entry.examples, wording)
         )
         direction = unit(examples + WORDING_WEIGHT * unit(words))
-        category = _category(entry, kind_id, colour)
         family = entry.family or _likely_family(category, texts, direction, points, encoder)
         seeds.append(Seed(category, family, texts, direction))
     return seeds
@@ -146,7 +145,9 @@ def _kind_of(entry: Entry) -> str | None:
     return next((id_ for id_ in ids if id_ in catalogue()), None)
 
 
-def _category(entry: Entry, kind_id: str | None, colour: int) -> Category:
+def category_from(entry: Entry, colour: int = 0) -> Category:
+    """A missing definition or question comes from the catalogue, or else from the name."""
+    kind_id = _kind_of(entry)
     category = Category(
         id=entry.id,
         name=entry.name,
