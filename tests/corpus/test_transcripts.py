@@ -114,6 +114,19 @@ def test_a_tools_log_is_judged_without_its_graders_words(name: str, tmp_path: Pa
     assert {"transcript": [asked, said]} in [json.loads(r.prompt) for r in server.requests]
 
 
+@pytest.mark.parametrize("name", ["inspect.eval", "promptfoo.json", "deepeval.json"])
+def test_a_logs_verdicts_say_which_answers_were_right(name: str, tmp_path: Path) -> None:
+    log = Path(__file__).parents[1] / "logs" / name
+    with llm_server(judge) as server:
+        judged = load(misstep.critique(log, server.spec(), tmp_path).path)
+    verdicts = read_corpus(log).table.rows(named=True)
+    failed = {(v["case"], v["model"], v["epoch"]) for v in verdicts if v["passed"] is False}
+    wrong = {(t["case"], t["model"], t["epoch"]) for t in judged if t["is_correct"] is False}
+    assert wrong == failed
+    assert not any("is_correct" in request.prompt for request in server.requests)
+    assert misstep.evaluate(tmp_path, resamples=0).to_dict()["answer_accuracy"] < 1
+
+
 def test_deepevals_retrieved_passages_reach_the_judge(tmp_path: Path) -> None:
     passages = ["Canberra is the capital.", "Sydney is the largest city."]
     case = {"input": "Capital?", "actualOutput": "Sydney", "metricsData": []}

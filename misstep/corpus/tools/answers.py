@@ -63,7 +63,13 @@ def answer_rows(answers: Sequence[Answer]) -> Iterator[Record]:
     """One row for each answer, with its transcript: what a judge needs."""
     for answer, shared in zip(answers, _case_columns(answers), strict=True):
         seen = {name: part for name in ("context", "messages") if (part := getattr(answer, name))}
-        yield {"id": shared["case"]} | shared | _content(answer) | seen
+        yield {"id": shared["case"]} | shared | _content(answer) | _outcome(answer) | seen
+
+
+def _outcome(answer: Answer) -> Record:
+    """Whether every grader passed the answer, if that is known. Judges are not shown it."""
+    passes = {verdict.passed for verdict in answer.verdicts}
+    return {"is_correct": False if False in passes else passes == {True} or None}
 
 
 def verdict_rows(answers: Sequence[Answer]) -> Iterator[Record]:
