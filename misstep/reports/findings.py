@@ -8,7 +8,15 @@ from misstep.reports import counts
 from misstep.reports.study import Study, is_carried_forward
 from misstep.reports.timeline import Arrival
 from misstep.reports.traces import step_name
-from misstep.reports.words import ANY_MISTAKE, FAMILY_MEANINGS, NOT_GIVEN, OTHER, counted, percent
+from misstep.reports.words import (
+    ANY_MISTAKE,
+    FAMILY_MEANINGS,
+    NOT_GIVEN,
+    OTHER,
+    counted,
+    percent,
+    quoted,
+)
 from misstep.schema.taxonomy import FAMILY_NAMES, Severity
 
 HEADLINES = 3
@@ -50,8 +58,9 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
     found = _fix_first(study, categories)
     if len(top := headlines(categories)):
         lead = (
-            f"The most common {'root cause' if carried else 'mistake'} is “{top['name'][0]}”: "
-            f"{percent(top['share'][0])} of {counted(errors, 'labelled error')}."
+            f"The most common {'root cause' if carried else 'mistake'} is "
+            f"{quoted(top['name'][0])}: {percent(top['share'][0])} of "
+            f"{counted(errors, 'labelled error')}."
         )
         if len(top) == HEADLINES and top["count"].sum() < errors:
             lead += f" The top three make up {percent(float(top['share'].sum()))}."
@@ -86,8 +95,8 @@ def findings(study: Study, tables: dict[str, pl.DataFrame], arrivals: list[Arriv
 
 def _fix_first(study: Study, categories: pl.DataFrame) -> list[str]:
     return [
-        f"Fix “{row['name']}” first: it is the largest category of the highest severity given "
-        f"({row['severity']}), with {percent(row['share'])} of the errors."
+        f"Fix {quoted(row['name'])} first: it is the largest category of the highest severity "
+        f"given ({row['severity']}), with {percent(row['share'])} of the errors."
         for row in priorities(study, categories)[:1]
         if row["severity"]
     ]
@@ -109,8 +118,8 @@ def _new_categories(study: Study, batches: pl.DataFrame, arrival: Arrival) -> li
         pl.col("category").is_in(arrival.new), pl.col("count") > 0, batch=arrival.batch.id
     ).sort("count", descending=True, maintain_order=True)
     return [
-        f"“{study.names[row['category']]}” is a new category, with {percent(row['share'])} of the "
-        f"batch's errors ({row['count']:,} of {row['of']:,})."
+        f"{quoted(study.names[row['category']])} is a new category, with {percent(row['share'])} "
+        f"of the batch's errors ({row['count']:,} of {row['of']:,})."
         for row in new.head(MOST_DIFFERENCES).to_dicts()
     ]
 
@@ -243,7 +252,7 @@ def _differences(study: Study, comparisons: pl.DataFrame) -> list[str]:
 
 def _difference(study: Study, row: dict[str, Any]) -> str:
     """Only a rate can say "more often"."""
-    kind = "A mistake" if row["category"] == ANY_MISTAKE else f"“{study.names[row['category']]}”"
+    kind = "A mistake" if row["category"] == ANY_MISTAKE else quoted(study.names[row["category"]])
     claim, unit = (
         ("occurs more often", f"{study.unit}s")
         if row["measure"] == "rate"

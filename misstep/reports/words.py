@@ -46,6 +46,13 @@ def counted(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def quoted(name: str) -> str:
+    """A category's name within a sentence. The name may be a quoted row, or end in one."""
+    if name.startswith("“") and name.endswith("”"):
+        return name
+    return f"“{name.replace('“', '‘').replace('”', '’')}”"
+
+
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
 

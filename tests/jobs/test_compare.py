@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 
 import misstep
 from misstep.cli.app import app
+from misstep.reports.compare.summary import headline
 
 
 @pytest.fixture(scope="module")
@@ -153,3 +154,25 @@ def test_the_page_leads_with_the_change_and_keeps_text_as_text(
     assert page.locator("img, script").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert trouble == []
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [("Slip", "“Slip”"), ("“No sum”", "“No sum”"), ("Slip: “No sum”", "“Slip: ‘No sum’”")],
+)
+def test_a_name_that_quotes_a_row_is_not_quoted_twice(planted, example_result, name, shown):
+    _, before, after = planted
+    changes = misstep.compare(before, after, taxonomy=example_result).changes
+    renamed = [shift.model_copy(update={"name": name}) for shift in changes.categories]
+    assert headline(changes.model_copy(update={"categories": renamed})).startswith(f"{shown} got")
+
+
+def test_the_summary_says_when_fixed_cases_fail_in_another_way(example_result):
+    first, second = (c.examples[0] for c in example_result.taxonomy.categories[:2])
+    before = pl.DataFrame({"id": [f"case {n}" for n in range(30)]}).with_columns(
+        explanation=pl.lit(first), passed=False
+    )
+    after = before.with_columns(explanation=pl.lit(second), passed=pl.int_range(30) >= 4)
+    comparison = misstep.compare(before, after, taxonomy=example_result)
+    for text in (comparison.markdown(), comparison.html()):
+        assert "Of the 30 cases fixed in" in text and "4 failed in another way" in text

@@ -1,7 +1,7 @@
 """A comparison in words: for the terminal, a pull request and the top of the page."""
 
 from misstep.reports.compare.model import Changes, Run, Shift
-from misstep.reports.words import counted, escape_markdown, percent
+from misstep.reports.words import counted, escape_markdown, percent, quoted
 
 MOST_ROWS = 12  # of the Markdown table, beside those that changed
 UNPAIRED = "The runs are compared unpaired, as runs of different cases."
@@ -10,7 +10,7 @@ UNPAIRED = "The runs are compared unpaired, as runs of different cases."
 def headline(changes: Changes) -> str:
     parts = []
     for way in ("worse", "better"):
-        if names := [f"“{shift.name}”" for shift in changes.categories if shift.change == way]:
+        if names := [quoted(shift.name) for shift in changes.categories if shift.change == way]:
             parts.append(f"{names[0] if len(names) == 1 else f'{len(names)} categories'} got {way}")
     if change := changes.uncategorised.change:
         parts.append(f"failures with no category got {change}")
@@ -45,7 +45,17 @@ def overview(changes: Changes) -> list[str]:
         )
     if _has_attempts(changes):
         how += " A case with several attempts is tested on whether fewer or more of them failed."
-    return [f"{failing}: {outcomes(overall)}.", how]
+    return [f"{failing}: {outcomes(overall)}.", *_still_wrong(changes), how]
+
+
+def _still_wrong(changes: Changes) -> list[str]:
+    """A category may have got better only because its cases moved to another."""
+    return [
+        f"Of the {counted(shift.fixed or 0, 'case')} fixed in {quoted(shift.name)}, "
+        f"{shift.fail_another_way:,} failed in another way."
+        for shift in changes.categories
+        if shift.change == "better" and shift.fail_another_way
+    ]
 
 
 def outcomes(shift: Shift) -> str:
@@ -100,7 +110,7 @@ def markdown(changes: Changes) -> str:
     blocks = [
         f"### {escape_markdown(headline(changes))}",
         f"From {escape_markdown(changes.before.name)} to {escape_markdown(changes.after.name)}. "
-        + " ".join(overview(changes)),
+        + escape_markdown(" ".join(overview(changes))),
         "\n".join(f"| {' | '.join(line)} |" for line in lines),
     ]
     if hidden := len(rows) - len(shown):
