@@ -6,7 +6,6 @@ with llm_server([Status(429), {"name": "Wrong unit"}]) as server:
 
 import json
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -30,7 +29,6 @@ class Text:
 
     content: str | None
     stop: str = "stop"
-    delay: float = 0
     prompt_tokens: int = 1
 
 
@@ -98,7 +96,6 @@ class _Handler(BaseHTTPRequestHandler):
         if not isinstance(reply, Text | Status):
             reply = Text(json.dumps(reply) if isinstance(reply, dict) else reply)
         if isinstance(reply, Text):
-            time.sleep(reply.delay)
             reply = Status(200, json.dumps(_message(reply) if anthropic else _completion(reply)))
         with suppress(ConnectionError):  # the client may have timed out
             self.send_response(reply.code)

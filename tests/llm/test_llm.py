@@ -2,6 +2,7 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 
@@ -159,8 +160,11 @@ def test_an_answer_that_runs_on_is_not_paid_for_again() -> None:
 @both_providers
 def test_a_slow_server_times_out(provider: str, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("MISSTEP_LLM_TIMEOUT", "0.05")
-    with llm_server([Text("{}", delay=1)]) as server, pytest.raises(LlmError, match="no reply in"):
-        connect(server.spec(provider=provider)).ask("s", "p", Name)
+    given_up = threading.Event()
+    with llm_server(lambda _: str(given_up.wait(60))) as server:
+        with pytest.raises(LlmError, match="no reply in"):
+            connect(server.spec(provider=provider)).ask("s", "p", Name)
+        given_up.set()
 
 
 @both_providers
