@@ -38,7 +38,7 @@ class Edited:
 
 @contextmanager
 def changing(folder: Path) -> Iterator[Taxonomy]:
-    """The taxonomy, for as long as no one else may change it."""
+    """Lock the folder and yield its taxonomy."""
     open_taxonomy(folder)  # a mistaken path gets no lock file
     with writing_to(folder), one_blas_thread():
         taxonomy = open_taxonomy(folder)
@@ -69,9 +69,9 @@ def write_deferred_outputs(folder: Path) -> None:
         return
     rows = load_rows(folder, taxonomy := open_taxonomy(folder))
     report = build_report(taxonomy, rows, taxonomy.made.settings.report)
-    report.html()  # which it keeps
+    report.html()  # the report caches its page
     with writing_to(folder):
-        if open_taxonomy(folder) == taxonomy:  # or else whoever changed it writes the outputs
+        if open_taxonomy(folder) == taxonomy:  # otherwise the later writer rebuilds them
             check_current(folder, taxonomy)
             publish(folder, taxonomy, rows, report)
 
@@ -106,9 +106,9 @@ def next_version(
     categories: Sequence[str],
     clustered: Collection[str] = (),
 ) -> Taxonomy:
-    """`after`, whose batches are relabelled already, counted and with the change in its history.
+    """Count the rows of `after`, which is already relabelled, and add the change to its history.
 
-    The `clustered` categories come straight from a clustering, which has measured them.
+    The `clustered` categories have just been clustered, so their stability is up to date.
     """
     labels, moves = every_label(folder, after.batches), moves_between(folder, before, after)
     if action not in ("undo", "replace"):  # these restore or keep the categories as they stood
@@ -133,7 +133,7 @@ def next_version(
 
 
 def _retire_the_missing(before: Taxonomy, after: Taxonomy, moves: pl.DataFrame) -> None:
-    """Every id stays taken, and a retired one points to a category that lives."""
+    """Retire the ids of removed categories, each with the existing category that succeeds it."""
     sizes = moves.drop_nulls().group_by("old", "new").len().sort("len", "new")
     heirs = dict(sizes.select("old", "new").rows())  # the largest destination comes last
     taken = {category.id for category in after.every_category}

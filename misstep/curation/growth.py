@@ -129,7 +129,7 @@ def _with_proposal(folder: Path, classifier: Classifier, proposal: Proposal) -> 
 
 
 def _with_decided(folder: Path, taxonomy: Taxonomy, classifier: Classifier) -> Classifier:
-    """With the pending and the rejected categories, so that they are not proposed again."""
+    """Add the pending and rejected categories, so that they are not proposed again."""
     for proposal in taxonomy.pending:
         classifier = _with_proposal(folder, classifier, proposal)
     for category in (r.category for r in taxonomy.retired if r.rejected and r.category.examples):

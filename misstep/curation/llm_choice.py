@@ -12,7 +12,7 @@ NO_LLM = "none"
 def namer_for(
     taxonomy_id: str, settings: Settings, named: str | None, notes: list[str]
 ) -> LlmSession | None:
-    """The LLM that is `named` now, which `settings` then remembers, or else the remembered one."""
+    """The LLM to name categories with: `named`, which is saved in `settings`, or the saved one."""
     if named == NO_LLM:
         settings.llm = None
     elif named:

@@ -14,7 +14,7 @@ TABLE = pl.Schema(
 
 
 def precisions(checked: pl.DataFrame, taxonomy: Taxonomy) -> dict[str, Precision]:
-    """By category, for rows with the category `shown`, `is_right` and the `version` shown."""
+    """Each category's precision, from rows with the columns `shown`, `is_right` and `version`."""
     found = {}
     for category in taxonomy.categories:
         if count := len(own := checked.filter(shown=category.id)):
@@ -33,7 +33,7 @@ def precisions(checked: pl.DataFrame, taxonomy: Taxonomy) -> dict[str, Precision
 
 
 def overall(found: dict[str, Precision], taxonomy: Taxonomy) -> Precision | None:
-    """Each category counts by its rows. The interval is Wilson's, at Kish's effective size."""
+    """The mean precision, weighted by rows, with a Wilson interval at Kish's effective size."""
     parts = [(c.count, found[c.id]) for c in taxonomy.categories if c.count and c.id in found]
     if not (rows := sum(count for count, _ in parts)):
         return None

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from misstep.curation.stored_points import sample_points
-from misstep.schema.arrays import Bools, Ints, group_means, unit
+from misstep.schema.arrays import Bools, Ints, group_means, jaccard, unit
 from misstep.schema.taxonomy import Category, Pattern, Taxonomy
 from misstep.store.batches import every_field
 from misstep.store.classifiers import load_classifier
@@ -28,7 +28,7 @@ def refresh(
     moves: pl.DataFrame,
     clustered: Collection[str],
 ) -> None:
-    """Change `after`, given every row's label and each one's `old` and `new` category."""
+    """Update the examples and measures in `after`, given each row's `old` and `new` category."""
     if moves["old"].equals(moves["new"]) and not clustered:
         return
     points = sample_points(folder, after, load_classifier(folder, after))
@@ -39,8 +39,8 @@ def refresh(
         _replace_examples(category, "category", EXAMPLES, labels, points)
         for pattern in category.sub_flags:
             _replace_examples(pattern, "cluster", PATTERN_EXAMPLES, labels, points)
-        old, new = (moves[side].eq_missing(category.id) for side in ("old", "new"))
-        if (old & new).sum() < SAME_ROWS * int((old | new).sum()):
+        old, new = (moves[side].eq_missing(category.id).to_numpy() for side in ("old", "new"))
+        if (old != new).any() and _overlap(old, new) < SAME_ROWS:
             after.precision = category.precision = None
             if category.id not in clustered:
                 _measure_again(category, points)
@@ -70,19 +70,24 @@ def _measure_again(category: Category, points: Points) -> None:
 
 
 def _stability(points: Points, inside: Bools) -> float:
-    """How well centroids learnt from half of the rows pick out a category's rows in the rest.
+    """How well centroids fitted on half of the rows find a category's rows in the other half.
 
-    Clustering resamples would not find again what a person put together.
+    Clustering again, as discovery does, would not reproduce a category that a person edited.
     """
     clusters: Ints = points.rows["cluster"].fill_null("").rank("dense").to_numpy().astype(int) - 1
-    rng, shared, either = np.random.default_rng(0), 0, 0
+    rng, found, wanted = np.random.default_rng(0), [], []
     for _ in range(RESAMPLES):
         seen = rng.permutation(len(points)) % 2 == 0
         centroids = unit(group_means(points.features[seen], clusters[seen]))
-        drawn = np.isin((points.features[~seen] @ centroids.T).argmax(axis=1), clusters[inside])
-        shared += int((drawn & inside[~seen]).sum())
-        either += int((drawn | inside[~seen]).sum())
-    return round(shared / max(either, 1), 2)
+        nearest = (points.features[~seen] @ centroids.T).argmax(axis=1)
+        found.append(np.isin(nearest, clusters[inside]))
+        wanted.append(inside[~seen])
+    return round(_overlap(np.concatenate(found), np.concatenate(wanted)), 2)
+
+
+def _overlap(one: Bools, other: Bools) -> float:
+    counts = np.array([(one & other).sum(), one.sum(), other.sum()], np.int64)
+    return float(jaccard(*counts))
 
 
 def _with_patterns(category: Category) -> list[Category | Pattern]:

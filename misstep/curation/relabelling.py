@@ -23,7 +23,7 @@ Relabel = Callable[[Batch, pl.DataFrame, pl.DataFrame], pl.DataFrame]
 
 
 def store_new_labels(folder: Path, taxonomy: Taxonomy, relabel: Relabel) -> Taxonomy:
-    """Rows that change category or family are stamped with the version to come."""
+    """Store the new labels. Rows that change category or family get the next version number."""
     return taxonomy.model_copy(
         update={
             "batches": [relabelled_batch(folder, taxonomy, b, relabel) for b in taxonomy.batches]
@@ -47,7 +47,7 @@ def relabelled_batch(folder: Path, taxonomy: Taxonomy, batch: Batch, relabel: Re
 
 
 def relabel_by_cluster(taxonomy: Taxonomy) -> Relabel:
-    """Every row stays with its cluster, wherever that is now filed. No encoder is needed."""
+    """Give each row the category that now owns its cluster. No encoder is needed."""
     owners = owner_table(owners_in(taxonomy.families))
     heirs = {c.id: c.id for c in taxonomy.categories}
     heirs |= {r.category.id: r.successor for r in taxonomy.retired if r.successor}
@@ -62,7 +62,7 @@ def relabel_by_cluster(taxonomy: Taxonomy) -> Relabel:
 def relabel_from_text(
     classifier: Classifier, runner: Runner, known: pl.DataFrame | None = None
 ) -> Relabel:
-    """`known` has the `embedding` of distinct rows that have been embedded already."""
+    """Label rows again from their text, reusing the embeddings in `known`."""
 
     def relabel(_: Batch, fields: pl.DataFrame, __: pl.DataFrame) -> pl.DataFrame:
         rows = distinct_rows(fields)
@@ -112,7 +112,7 @@ def relabel_split(folder: Path, halves: Sequence[str], classifier: Classifier) -
 
 
 def _keys(points: Points) -> pl.DataFrame:
-    """A row's KEY, under names that no label has."""
+    """The KEY columns, renamed so that they do not clash with the labels' columns."""
     return points.rows.select(pl.col(KEY).name.prefix("row_"))
 
 
@@ -123,7 +123,7 @@ def _is_known(clusters: pl.Series, classifier: Classifier) -> pl.Series:
 def _updated(
     fields: pl.DataFrame, labels: pl.DataFrame, parts: list[pl.DataFrame], classifier: Classifier
 ) -> pl.DataFrame:
-    """The labels with the fresh `parts` in place. A second category stays while it makes sense."""
+    """Put the new `parts` into the labels, keeping each second category that is still valid."""
     if parts:
         keys = fields.select(pl.col(KEY).name.prefix("row_"), "left_out")
         fresh = pl.concat(parts).with_columns(left_out=pl.lit(None, pl.String), is_fresh=True)
@@ -147,7 +147,7 @@ def _updated(
 
 
 def _with_living_others(labels: pl.DataFrame, heirs: dict[str, str]) -> pl.DataFrame:
-    """The runner-up and the second category pass to their heirs, unless that is the row's own."""
+    """Replace a retired runner-up or second category by its successor, unless the row is in it."""
     others = (
         pl.col(name).replace_strict(heirs, default=None, return_dtype=pl.String)
         for name in ("runner_up", "second_category")

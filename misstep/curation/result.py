@@ -85,7 +85,7 @@ class Result:
 
     @cached_property
     def home(self) -> Path:
-        """Where edits go: its folder, or else a private one that lasts as long as the process."""
+        """The folder to edit: the result's own, or a temporary one that is deleted at exit."""
         if not self.is_own:
             raise MisstepError(
                 "`label` returned this result, so its rows are no part of the taxonomy. Edit or "
@@ -103,7 +103,7 @@ class Result:
 
 
 def save_discovery(folder: Path, result: Result, deliveries: Sequence[Delivery]) -> None:
-    """The caller holds the folder's lock. The result's taxonomy gains the names of its files."""
+    """Write the result's files and record their names in its taxonomy. The caller has the lock."""
     taxonomy, rows = result.taxonomy, result.rows
     taxonomy.labeller = keep_classifier(folder, result.classifier)
     taxonomy.corrections = keep_corrections(folder, result.corrections)

@@ -11,7 +11,7 @@ from misstep.corpus.tables import blaming
 from misstep.curation.changes import changing, save
 from misstep.curation.precision import overall, precision_table, precisions
 from misstep.curation.spot_check_rows import keyed_rows
-from misstep.curation.teaching import taught_version, unsettled
+from misstep.curation.teaching import new_corrections, taught_version
 from misstep.schema.errors import MisstepError
 from misstep.schema.taxonomy import Change, Precision, Taxonomy
 from misstep.store.classifiers import load_corrections
@@ -48,7 +48,7 @@ def read_back(folder: Path, sheet: Path, encoding: str | None, dry_run: bool) ->
             checked = _checked(answers, before, keyed_rows(folder, before))
         found = precisions(checked.filter(drawn=AT_RANDOM), before)
         table, whole = precision_table(found, before), overall(found, before)
-        news = unsettled(folder, before, checked.filter(~_is_outdated_yes(folder, before)))
+        news = new_corrections(folder, before, checked.filter(~_is_outdated_yes(folder, before)))
         if dry_run or news.is_empty():
             return SpotCheck(table, None, before, whole)
 
@@ -63,9 +63,9 @@ def read_back(folder: Path, sheet: Path, encoding: str | None, dry_run: bool) ->
 
 
 def _is_outdated_yes(folder: Path, taxonomy: Taxonomy) -> pl.Expr:
-    """A "yes" says nothing of a row that a later edit or correction has put elsewhere.
+    """Whether a "yes" is about a row that a later edit or correction has moved.
 
-    It still counts if the row only followed other corrections, as when a sheet is read in parts.
+    A row that only followed other corrections, as when a sheet is read in parts, is not outdated.
     """
     last_edit = max(change.version for change in taxonomy.history if change.action != "correct")
     is_set = pl.col("explanation").is_in(
@@ -102,7 +102,7 @@ def _checked(answers: list[Answer], taxonomy: Taxonomy, rows: pl.DataFrame) -> p
 
 
 def _key(answer: Answer, rows: pl.DataFrame) -> str | None:
-    """The page numbers its rows, and a number holds only while the explanation is the same."""
+    """The row's key. A row number from the report's CSV is accepted if its explanation matches."""
     if answer.drawn:
         return answer.row.lower()
     if not (answer.row.isdecimal() and 1 <= int(answer.row) <= len(rows)):
@@ -127,7 +127,7 @@ def _verdict(answer: Answer, taxonomy: Taxonomy) -> tuple[str | None, str | None
 
 
 def _living(asked: str, taxonomy: Taxonomy) -> str | None:
-    """Categories may have been merged since the sheet was written."""
+    """The id of the named category, or of its successor if it has since been merged or deleted."""
     known = {
         key.casefold(): retired.successor
         for retired in taxonomy.retired

@@ -21,7 +21,7 @@ SUFFIXES = (".xlsx", ".csv")
 
 
 def write_sample(folder: Path, sheet: Path, per_category: int, seed: int, overwrite: bool) -> int:
-    """Distinct explanations, less those that a person has set, which would flatter the result."""
+    """Write a sheet of distinct explanations. Corrected ones would inflate precision: skip them."""
     if sheet.suffix.lower() not in SUFFIXES:
         raise MisstepError(f"The sheet's name must end in {' or '.join(SUFFIXES)}.")
     if per_category < 1:
@@ -49,7 +49,7 @@ def write_sample(folder: Path, sheet: Path, per_category: int, seed: int, overwr
 
 
 def keyed_rows(folder: Path, taxonomy: Taxonomy) -> pl.DataFrame:
-    """A key is a batch and a position. Its letters keep a spreadsheet from seeing a number."""
+    """Every row with its key, BATCH-rowN. A spreadsheet cannot mistake that for a number."""
     key = pl.format("{}-row{}", "batch", pl.int_range(1, pl.len() + 1).over("batch"))
     labels = every_label(folder, taxonomy.batches).select(category_id="category", row_key=key)
     return every_field(folder, taxonomy.batches).select("explanation", "step").hstack(labels)

@@ -32,7 +32,7 @@ def keep_taught(
     ordinary: Points,
     *corrections: pl.DataFrame,
 ) -> Classifier:
-    """Store the corrections, the later overruling the earlier, and the classifier they train."""
+    """Train the classifier on the corrections and store both. Later corrections win."""
     every = standing(pl.concat(corrections), classifier.owners)
     classifier = trained_on_corrections(classifier, every, ordinary)
     taxonomy.corrections = keep_corrections(folder, every)
@@ -71,7 +71,7 @@ def assign_rows(
     if not any(map(str.strip, texts)):
         raise MisstepError("Give at least one explanation.")
     where = repr(target.name) if target else "no category"
-    if (wanted := unsettled(folder, before, wanted)).is_empty():
+    if (wanted := new_corrections(folder, before, wanted)).is_empty():
         raise MisstepError(f"Those explanations have been put in {where} already.")
     summary = f"Put {len(wanted):,} explanation{'s' * (len(wanted) > 1)} in {where}."
     return taught_version(folder, before, wanted, summary)
@@ -84,11 +84,11 @@ def count_followers(folder: Path, before: Taxonomy, after: Taxonomy, given: pl.S
     after.history[-1].rows_followed = int((moves["old"].ne_missing(moves["new"]) & others).sum())
 
 
-def unsettled(folder: Path, taxonomy: Taxonomy, wanted: pl.DataFrame) -> pl.DataFrame:
-    """The wanted labels, less those that a person has set just so already."""
+def new_corrections(folder: Path, taxonomy: Taxonomy, wanted: pl.DataFrame) -> pl.DataFrame:
+    """The wanted labels, without those that are stored as corrections already."""
     homes = {id_: category.id for category in taxonomy.categories for id_ in category.clusters}
-    settled = load_corrections(folder, taxonomy).select(
+    stored = load_corrections(folder, taxonomy).select(
         "explanation", category=pl.col("cluster").replace(homes)
     )
     on = ["explanation", "category"]
-    return wanted.join(settled, on, "anti", nulls_equal=True, maintain_order="left")
+    return wanted.join(stored, on, "anti", nulls_equal=True, maintain_order="left")

@@ -63,7 +63,7 @@ def undone(folder: Path, current: Taxonomy) -> Taxonomy:
 def _swap_back(
     folder: Path, change: Change, earlier: Taxonomy, current: Taxonomy, after: Taxonomy
 ) -> list[Batch]:
-    """The batches with the withdrawn one in its place again. `after` is set to match."""
+    """Restore the replaced batch in the list of batches, and update `after` to match."""
     old = next(batch for batch in earlier.batches if batch.id == change.withdrawn)
     new = next(batch for batch in current.batches if batch.id == change.batch)
     after.replaced = dict(earlier.replaced)

@@ -35,7 +35,7 @@ class Session:
         self._writer: Timer | None = None
 
     def snapshot(self, taxonomy: Taxonomy | None = None) -> Snapshot:
-        """Of that taxonomy, or else of the folder as it now is."""
+        """A snapshot of the given taxonomy, or by default of the folder's current one."""
         with self._lock:
             taxonomy = taxonomy or open_taxonomy(self.folder)
             if stamp_of(taxonomy) != self._latest.stamp:
@@ -43,7 +43,7 @@ class Session:
             return self._latest
 
     def update(self, stamp: str) -> dict[str, Any]:
-        """What brings the page with that stamp up to date."""
+        """The data that updates a page showing the snapshot `stamp`."""
         shown = self._latest
         return self.snapshot().update_from(shown if shown.stamp == stamp else None)
 

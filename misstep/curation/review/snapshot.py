@@ -22,7 +22,7 @@ from misstep.store.classifiers import load_corrections
 
 
 def stamp_of(taxonomy: Taxonomy) -> str:
-    """Unlike the version number, it also changes with a new batch or an edit by hand."""
+    """A hash of the taxonomy. Unlike its version, it changes with a new batch or a hand edit."""
     return sha256(taxonomy.model_dump_json().encode()).hexdigest()[:32]
 
 
@@ -92,7 +92,7 @@ class Snapshot:
 
 
 def take_snapshot(folder: Path, taxonomy: Taxonomy, earlier: Snapshot | None) -> Snapshot:
-    """It lists the same rows as the `earlier` one, in the same order, unless batches changed."""
+    """A new snapshot, which keeps the `earlier` one's rows and order unless batches changed."""
     rows = load_rows(folder, taxonomy)
     # Nobody can check a label without its text, and this page is not one to share.
     options = taxonomy.made.settings.report.model_copy(update={"texts": True})
