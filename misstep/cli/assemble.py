@@ -32,4 +32,4 @@ def assemble(
     typer.echo(f"{result.train}: {faulty:,} faulty and {clean:,} clean traces")
     for category, count in result.categories.items():
         typer.echo(f"  {count:,} with {category}")
-    typer.echo(f"{result.test}: {counts['test']:,} traces")
+    typer.echo(f"{result.test}: {counts['test']:,} trace(s)")

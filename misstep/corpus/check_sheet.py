@@ -62,7 +62,7 @@ def sheet_bytes(rows: pl.DataFrame, guide: Sequence[tuple[str, str]], suffix: st
 
 
 def read_answers(path: Path, encoding: str | None) -> list[Answer]:
-    """Of the rows that were checked. They may be in any order, and others may be deleted."""
+    """The answers in a sheet. Its rows may have been sorted, deleted or left unchecked."""
     options = ReadOptions(frozenset(map(name_key, READ_BACK)), encoding)
     answers = []
     for raw in read_tables(path, options, []):

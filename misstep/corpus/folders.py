@@ -10,6 +10,7 @@ from misstep.corpus.tools import deepeval, inspect_ai
 from misstep.schema.errors import MisstepError
 
 HIDDEN_PREFIXES = (".", "~$", "__MACOSX")  # "~$" starts the lock file of an open workbook
+ANSWERS = "extras/answers.sqlite"  # what `critique` and `probe` keep beside their one data file
 
 
 def files_of(given: str | os.PathLike[str], notes: list[str]) -> list[Path]:
@@ -40,6 +41,7 @@ def _files_in(folder: Path, notes: list[str]) -> list[Path]:
         if found := deepeval.latest_run(folder) or hub_shards(folder):
             return found
         raise MisstepError(f"{folder}: no file directly in it ends in {', '.join(SUFFIXES)}.")
-    if skipped := sorted(set(entries) - set(files)):
+    own = {(folder / ANSWERS).parent} if os.path.isfile(folder / ANSWERS) else set()  # noqa: PTH113
+    if skipped := sorted(set(entries) - set(files) - own):
         notes.append(f"{folder}: skipped {listed(entry.name for entry in skipped)}.")
     return files

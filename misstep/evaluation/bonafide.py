@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from misstep.corpus.tables import listed
 from misstep.corpus.traces import labels
 from misstep.corpus.traces.cells import Names, has_column, text_of
 from misstep.evaluation import thresholds
@@ -22,7 +23,10 @@ def score_bonafide(
     labelled = [p for p in pairs if labels.is_faithful(p.gold.record, LABEL) is not None]
     scored = [(p.gold, score) for p in labelled if (score := _score(p, names)) is not None]
     if not scored:
-        raise MisstepError(f"No labelled row has a {names[0]!r}. Name it with --score-column.")
+        raise MisstepError(
+            f"No labelled row has a {names[0]!r}. Name it with --score-column, among "
+            f"{listed(list(pairs[0].predicted.record)[::-1], 8)}."
+        )
     rows, given = [row for row, _ in scored], [score for _, score in scored]
     if threshold is None and thresholds.are_probabilities(given):
         threshold = thresholds.MIDPOINT

@@ -48,7 +48,7 @@ def grace_record(judged: Judged) -> Record:
 
 
 def trace_record(trace: Trace) -> Record:
-    """As it was read, with its labels."""
+    """The trace's record as it was read, with the input's own labels."""
     return trace.record | {"steps": [_step(step) | step.record for step in trace.steps]}
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic_core import from_json, to_json
 
+from misstep.corpus.folders import ANSWERS
 from misstep.corpus.formats.json_files import json_lines
 from misstep.judges.answers import Answers
 from misstep.judges.records import grace_record, stepwise_record
@@ -19,7 +20,6 @@ from misstep.store.files import first_present, locked, refusing_faults, replace_
 CRITIQUES = "critiques.jsonl"
 STEPWISE = "extras/stepwise.jsonl"
 SUMMARY = "extras/summary.json"
-ANSWERS = "extras/answers.sqlite"
 EARLIER = "extras/earlier"
 
 

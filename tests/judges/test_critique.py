@@ -16,6 +16,7 @@ from misstep.jobs.evaluate import evaluate
 from misstep.judges.answers import StepAnswer
 from misstep.judges.votes import fleiss_kappa, vote
 from misstep.schema.errors import MisstepError
+from misstep.taxonomy.naming.catalogue import catalogue
 
 FINE = {"explanation": "It holds.", "verdict": "faithful"}
 
@@ -324,3 +325,24 @@ def test_a_run_does_not_judge_its_own_output(tmp_path: Path) -> None:
         (other_name := tmp_path / "other.jsonl").hardlink_to(tmp_path / "critiques.jsonl")
         with pytest.raises(MisstepError, match="both input and output"):
             critique(other_name, server.spec(), tmp_path)
+
+
+@pytest.mark.parametrize("codebook", ["grace", "own.json", "own.csv"])
+def test_judges_choose_from_a_codebook(codebook: str, tmp_path: Path, monkeypatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    Path("own.json").write_text('["Late ferry", "Confusion"]')
+    Path("own.csv").write_text("name,definition\nLate ferry,It is late.\nConfusion,\n")
+    gold = save(tmp_path / "gold.jsonl", [grace("a", "ok", "confusion", dataset="musique")])
+    with llm_server(judge) as server:
+        critique(gold, server.spec(), "out", taxonomy=codebook)
+    assert catalogue()["confusion"].definition in server.requests[0].system
+    assert "reversed_reasoning" not in server.requests[0].system  # of the other track
+    assert evaluate("out", gold, resamples=0).to_dict()["category_f1"] == 1
+
+
+def test_reading_a_judged_folder_notes_only_what_the_user_put_there(tmp_path: Path) -> None:
+    with llm_server(judge) as server:
+        critique(plain("Fine.\nWRONG."), server.spec(), tmp_path)
+    assert not [note for note in read_corpus(tmp_path).notes if "skipped" in note]
+    (tmp_path / "more").mkdir()
+    assert f"{tmp_path}: skipped 'more'." in read_corpus(tmp_path).notes

@@ -14,9 +14,9 @@ CLOSING = re.compile(rf"(?i)\s*(?:{ANSWER}|\W*boxed)")
 
 
 def split_steps(text: str, *, by_paragraph: bool = False) -> list[str]:
-    """At ReTraceQA's tags; else at blank lines and numbered lines; else at line ends.
+    """Split at ReTraceQA's tags, else at blank and numbered lines, else at line ends.
 
-    Labels that count paragraphs need `by_paragraph`. A block of code is never split.
+    Gold labels that count paragraphs need `by_paragraph`. A block of code is never split.
     """
     if tagged := PARAGRAPH.findall(text):
         return [part.strip() for part in tagged]  # an empty one keeps the others' numbers right
