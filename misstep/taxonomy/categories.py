@@ -47,8 +47,11 @@ def draft_categories(
     # Of two that suit one kind, the one with more rows of that kind gets its plain name.
     suited = np.bincount(groups[groups >= 0]) * [match.coverage.max() for match in matches]
     for number in np.argsort(-suited, kind="stable").tolist():
-        rows = points.take(groups == number)
-        name = category_name(rows, matches[number], keywords[number], taken)
+        rows, others = (
+            points.take(groups == number),
+            points.rows["evidence"].filter(groups != number),
+        )
+        name = category_name(rows, others, matches[number], keywords[number], taken)
         names[number] = replace(name, name=unused(name.name, taken, " "))
         taken.append(names[number].name)
     # No pattern repeats a category's name, but each kind of a name that joins two may be one.
@@ -77,7 +80,7 @@ def draft_categories(
             coarse=np.tile(directions[number], (len(numbers), 1)),
         )
         family = own.rows["family"][0] or name.family
-        draft = Draft(category, family, centroids, samples, name.loose)
+        draft = Draft(category, family, centroids, samples, name.loose, name.repeated)
         category.weak_family_fit |= draft.family != name.family
         drafts[number] = identified(draft, [*earlier, *(d.category for d in drafts.values())])
     return [drafts[number] for number in sorted(drafts)]
@@ -87,11 +90,7 @@ def naming_doubts(drafts: Collection[Draft]) -> list[str]:
     """The catalogue splits and merges nothing, so the user is told where that seems needed."""
     offline = [draft for draft in drafts if draft.category.named_by != "llm"]
     loose = [repr(draft.category.name) for draft in offline if draft.loose]
-    namesakes = [
-        repr(category.name)
-        for category in (draft.category for draft in offline)
-        if category.named_by == "catalogue" and "name" in category.from_rows
-    ]
+    namesakes = [repr(draft.category.name) for draft in offline if draft.repeated]
     advice = {
         "The rows of {} seem to have several faults. Consider `misstep edit split`.": loose,
         "Another category has the same fault as {}. Consider `misstep edit merge`.": namesakes,

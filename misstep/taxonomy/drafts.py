@@ -21,6 +21,7 @@ class Draft:
     # Some of each cluster's evidence, in no particular order, for an LLM to read.
     samples: dict[str, list[str]] = field(default_factory=dict)
     loose: bool = False  # its offline name describes few of its rows
+    repeated: bool = False  # another category has the kinds of its offline name
 
     @property
     def owners(self) -> Owners:

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from conftest import ROOT
+from polars.testing import assert_frame_equal
 
 import misstep
 from misstep.embeddings.encoder import BASE_MODELS, choose_encoder
@@ -12,8 +13,10 @@ from misstep.taxonomy.categories import draft_categories, naming_doubts
 from misstep.taxonomy.labelling.texts import with_evidence
 from misstep.taxonomy.naming.catalogue import catalogue, lineage
 from misstep.taxonomy.naming.kind_embeddings import SHIPPED, shipped_file
+from misstep.taxonomy.naming.kind_words import TERMS, fit_terms
 from misstep.taxonomy.naming.phrases import content_words, fault_phrases, own_word
 from misstep.taxonomy.points import Points, text_rows
+from training.kinds import described
 
 CRITIQUES = ROOT / "benchmarks/quality/critiques"
 
@@ -25,7 +28,7 @@ def test_the_catalogue_is_well_formed():
         assert kind.definition.endswith("."), id_
         assert kind.question.endswith("?"), id_
         assert ":" not in kind.name, id_  # a colon sets a phrase of the rows apart
-        assert len(lineage(id_)) <= 3, id_
+        assert id_ not in lineage(id_)[1:]  # and the broader kinds exist
 
 
 def test_each_category_has_the_name_of_its_rows_kind(example, example_result):
@@ -142,6 +145,42 @@ def test_a_second_group_of_one_fault_keeps_the_true_name_and_is_pointed_out():
     assert "merge" in doubt
 
 
+def test_a_second_group_of_one_fault_is_named_by_what_its_rows_are_about():
+    things = ["price", "weight", "age", "rating", "height", "total", "share", "size"]
+    drafts = drafted(
+        [f"The {thing} is {n + 20} in the source, not {n}." for n, thing in enumerate(things * 2)],
+        [f"The shipping fee is {n + 20} in the source, not {n}." for n in range(8)],
+        of_kind("redundancy"),
+    )
+    names = [draft.category.name for draft in drafts[:2]]
+    assert names == ["Wrong value", "Wrong value: about the shipping fee"]
+    assert drafts[1].category.from_rows == ["id", "name", "definition"]
+
+
+def test_a_second_group_of_one_fault_never_quotes_a_fragment():
+    things = ["award", "merger", "date", "reason", "town", "quote", "price", "survey"]
+    drafts = drafted(
+        [f"The source does not mention the {thing}." for thing in things],
+        [f"hallucinated {thing}, unsupported" for thing in things[:6]],
+        of_kind("redundancy"),
+    )
+    assert drafts[1].category.name == "Unsupported claim 2"
+    assert "Unsupported claim 2" in naming_doubts(drafts)[0]
+
+
+def test_a_group_of_several_faults_in_finding_things_gets_the_kind_between():
+    searching = [
+        "Its query was too vague to turn up the timetable.",
+        "The agent could not locate the annual report.",
+        "It only opened the first hit and looked no further.",
+        "The assistant never found the part number.",
+        "It searched the wrong website for the menu.",
+        "The agent was unable to retrieve the contract.",
+    ]
+    found, _ = drafted(searching, of_kind("stuck_in_loop"))
+    assert found.category.id == "information_not_found"
+
+
 def test_a_group_with_no_common_fault_is_pointed_out():
     medley = OTHER_FIELDS.unique("gold_category", keep="first", maintain_order=True)
     drafts = drafted(medley["explanation"][::2], of_kind("redundancy")[1:])
@@ -172,6 +211,11 @@ def test_a_label_or_a_name_is_not_the_rows_own_word(text, word):
 
 
 def test_the_shipped_embeddings_are_those_of_this_catalogue():
-    tuned = [choose_encoder(name) for name in BASE_MODELS]
-    wanted = {shipped_file(one) for own in tuned for one in (own, own.untuned)}
+    wanted = {shipped_file(choose_encoder(name)) for name in BASE_MODELS}
     assert set(SHIPPED.iterdir()) == wanted, "Run `python -m training.kinds`."
+
+
+def test_the_shipped_terms_are_those_of_this_catalogue_and_its_cues():
+    assert_frame_equal(pl.read_parquet(TERMS), fit_terms(described()), abs_tol=1e-3)
+    cues = pl.read_ndjson(sorted(ROOT.glob("training/cues/*.jsonl")))
+    assert set(cues["kind"]) <= catalogue().keys()

@@ -1,6 +1,7 @@
 """The catalogue: known kinds of mistake, from which names are suggested. It is model-written."""
 
 import tomllib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,7 +25,7 @@ class Kind:
     words: list[str]  # phrases that writers use for this fault, and seldom for others
     cues: list[str]  # typical explanations
     weak_family_fit: bool = False
-    within: str | None = None  # the id of a broader kind
+    within: Sequence[str] = ()  # the ids of the next broader kinds
     vague: bool = False  # it says little about what to fix, so other names are preferred
 
     @property
@@ -47,9 +48,9 @@ def fields() -> Words:
 
 
 def lineage(id_: str) -> list[str]:
-    """The kind, and then each broader kind that holds it."""
-    broader = catalogue()[id_].within
-    return [id_, *(lineage(broader) if broader else [])]
+    """The kind, and then every broader kind that holds it."""
+    above = (each for broader in catalogue()[id_].within for each in lineage(broader))
+    return [id_, *dict.fromkeys(above)]
 
 
 @cache
@@ -60,3 +61,9 @@ def containment() -> Bools:
     for id_, row in columns.items():
         within[row, [columns[broader] for broader in lineage(id_)]] = True
     return within
+
+
+def held_by(ids: Iterable[str]) -> Bools:
+    """In the catalogue's order: true for these kinds, and for those within them."""
+    columns = [list(catalogue()).index(id_) for id_ in ids]
+    return np.asarray(containment()[:, columns].any(axis=1))

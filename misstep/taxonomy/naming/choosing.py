@@ -1,74 +1,62 @@
-"""Which of the catalogue's kinds name some rows: the narrowest that cover most of them."""
+"""Which of the catalogue's kinds name some rows: the fewest and narrowest that cover most."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from functools import cache
+from itertools import combinations
 
 import numpy as np
 
-from misstep.schema.arrays import Bools, Floats
-from misstep.taxonomy.naming.catalogue import COMMON, catalogue, containment, fields, lineage
+from misstep.schema.arrays import Floats
+from misstep.taxonomy.naming.catalogue import catalogue, containment, held_by, lineage
 from misstep.taxonomy.naming.matching import Match
 
-BREADTH_COST = 0.1  # a kind's merit is its coverage over this power of the kinds that it holds
-VAGUE_MERIT = 0.6  # the share of its merit that a vague kind keeps
-# A second kind joins the name if it has this share of the first one's merit, and if the rows'
-# words alone give both this coverage.
-SECOND_MERIT, CONFIRMING_COVERAGE = 0.4, 0.05
-# Narrower kinds stand in for a kind if they cover this share of its rows, or of a vague kind's.
-NARROWER_SHARE, SHARPER_SHARE = 0.9, 0.5
+# A name's merit is the share of rows that it covers. Each row counts for less under a broad kind,
+# by this power of the number of kinds that it holds.
+BREADTH_COST = 0.1
+# The share of its merit that is kept by a vague kind, by a name that starts with the same kind as
+# another category's, and by a name of one, two or three kinds.
+VAGUE_MERIT, REPEATED_MERIT, JOINED_MERITS = 0.5, 0.75, (1, 0.8, 0.65)
+SHORTLIST = 12  # kinds
 PATTERN_COVERAGE = 0.6
 
 
-def best_kinds(match: Match, allowed: Bools | bool = True) -> list[str]:
-    """One kind, or two where the rows are divided between them."""
-    merits, ids = _merits(match) * allowed, list(catalogue())
-    first = int(merits.argmax())
-    seconds = _second_merits(match, first) * allowed
-    if not seconds.max() >= SECOND_MERIT * merits[first] > 0:
-        return [ids[first]]
-    if match.word_coverage[first] < CONFIRMING_COVERAGE:
-        # The words bear out another kind and not this one, which is only the encoders' guess.
-        return best_kinds(match, allowed & ~containment()[:, first])
-    return [ids[first], ids[seconds.argmax()]]
+def ranked_kinds(match: Match, leading: Collection[str]) -> list[list[str]]:
+    """The kinds of each possible name, best first. Other names start with those `leading`."""
+    ids = list(catalogue())
 
+    def merit(kinds: tuple[int, ...]) -> float:
+        worth = (containment()[:, kinds] * _sharpness()[list(kinds)]).max(axis=1)
+        repeated = REPEATED_MERIT if ids[kinds[0]] in leading else 1
+        return float(match.shares @ worth) * JOINED_MERITS[len(kinds) - 1] * repeated
 
-def narrower_kinds(match: Match, kinds: Collection[str]) -> list[str]:
-    """Kinds that say more than these, of much the same rows. There may be none."""
-    if any(catalogue()[id_].vague for id_ in kinds):
-        allowed, least = ~_vague(), SHARPER_SHARE
-    else:
-        allowed = np.array([not set(kinds).isdisjoint(lineage(id_)[1:]) for id_ in catalogue()])
-        least = NARROWER_SHARE
-    found = best_kinds(match, allowed) if allowed.any() else []
-    return found if coverage(match, found) >= least * coverage(match, kinds) else []
+    return [[ids[at] for at in kinds] for kinds in sorted(_options(match), key=merit, reverse=True)]
 
 
 def pattern_kind(match: Match, taken: Collection[str]) -> str | None:
     """A kind that covers most of the rows, and that neither is nor holds one that is `taken`."""
     barred = {broader for id_ in taken for broader in lineage(id_)}
-    free = np.array([id_ not in barred for id_ in catalogue()])
-    merits = _merits(match) * free * ~_vague() * (match.coverage >= PATTERN_COVERAGE)
+    free = np.array([id_ not in barred and not kind.vague for id_, kind in catalogue().items()])
+    merits = match.coverage * _sharpness() * free * (match.coverage >= PATTERN_COVERAGE)
     return list(catalogue())[merits.argmax()] if merits.any() else None
 
 
 def coverage(match: Match, kinds: Collection[str]) -> float:
-    """Of kinds that do not hold one another."""
-    return float(match.coverage[[list(catalogue()).index(id_) for id_ in kinds]].sum())
+    return float(match.shares @ held_by(kinds))
 
 
-def _second_merits(match: Match, first: int) -> Floats:
-    """Of the kinds that could join this one in a name. Those of a third field count for nothing."""
-    near = np.isin(fields(), [fields()[first], COMMON]) | (fields()[first] == COMMON)
-    nested = containment()[first] | containment()[:, first]
-    confirmed = match.word_coverage >= CONFIRMING_COVERAGE
-    joinable = near & confirmed & ~nested & ~_vague() & ~_vague()[first]
-    return np.where(joinable, _merits(replace(match, shares=match.shares * near)), 0)
+def _options(match: Match) -> Iterator[tuple[int, ...]]:
+    """Lone kinds, and sets in which none is vague or holds another."""
+    ranked = np.argsort(-match.coverage * _sharpness(), kind="stable")[:SHORTLIST].tolist()
+    yield from combinations(ranked, 1)
+    kinds = list(catalogue().values())
+    sharp = [at for at in ranked if not kinds[at].vague]
+    for size in range(2, len(JOINED_MERITS) + 1):
+        for some in combinations(sharp, size):
+            if containment()[np.ix_(some, some)].sum() == size:
+                yield some
 
 
-def _merits(match: Match) -> Floats:
-    breadth = containment().sum(axis=0) ** BREADTH_COST
-    return np.asarray(match.coverage / breadth * np.where(_vague(), VAGUE_MERIT, 1), np.float32)
-
-
-def _vague() -> Bools:
-    return np.array([kind.vague for kind in catalogue().values()])
+@cache
+def _sharpness() -> Floats:
+    vague = [VAGUE_MERIT if kind.vague else 1 for kind in catalogue().values()]
+    return np.asarray(vague / containment().sum(axis=0) ** BREADTH_COST, np.float32)

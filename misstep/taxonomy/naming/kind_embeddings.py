@@ -4,6 +4,7 @@ Embedding the catalogue takes many seconds, so the package ships the result for 
 """
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -18,7 +19,7 @@ from misstep.schema.arrays import Floats, Words, group_means, softmax, unit
 from misstep.taxonomy.naming.catalogue import catalogue
 
 SHIPPED = Path(__file__).with_name("embedded")  # written by `python -m training.kinds`
-SHRINKAGE = 4  # times the mean variance, which is added to each before whitening
+SHRINKAGE = 1  # times the mean variance, which is added to each before whitening
 FAMILY_SHARPNESS = 25
 
 
@@ -41,18 +42,17 @@ def shipped_file(encoder: Encoder) -> Path:
     return SHIPPED / f"{sha256(described + (encoder.adapter or b'')).hexdigest()[:16]}.safetensors"
 
 
-def embed_kinds(encoder: Encoder) -> dict[str, Floats]:
-    """Each kind's direction, in a space that is partly whitened.
+def embed_kinds(encoder: Encoder, texts: Sequence[Sequence[str]]) -> dict[str, Floats]:
+    """Each kind's direction, from its `texts`, as in linear discriminant analysis.
 
-    A tuned encoder's few classes take up most of its variance. Whitening lets the finer
-    differences between the other kinds count too.
+    Whitening plays down the ways in which the texts of one kind differ, such as their subjects.
     """
-    texts = _texts()
     embeddings = encoder.embed([text for own in texts for text in own])
     mean = embeddings.mean(axis=0)
-    variances, axes = np.linalg.eigh(np.cov(embeddings.T))
-    whitening = (axes / np.sqrt(variances + SHRINKAGE * variances.mean())).astype(np.float32)
     owners = np.repeat(np.arange(len(texts)), [len(own) for own in texts])
+    deviations = embeddings - group_means(embeddings, owners)[owners]
+    variances, axes = np.linalg.eigh(np.cov(deviations.T))
+    whitening = (axes / np.sqrt(variances + SHRINKAGE * variances.mean())).astype(np.float32)
     kinds = unit(group_means((embeddings - mean) @ whitening, owners))
     return {"mean": mean, "whitening": whitening, "kinds": kinds}
 
@@ -68,7 +68,7 @@ def _kind_space(encoder: Encoder) -> dict[str, Floats]:
 
 
 def _embed_for_key(encoder: Encoder, key: object) -> dict[str, Floats]:
-    return embed_kinds(encoder)
+    return embed_kinds(encoder, _texts())
 
 
 def _texts() -> list[list[str]]:

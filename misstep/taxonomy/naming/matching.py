@@ -11,18 +11,18 @@ import polars as pl
 from scipy.sparse import csr_matrix
 
 from misstep.embeddings.encoder import Encoder
-from misstep.schema.arrays import Bools, Floats, Ints, group_means, softmax
+from misstep.schema.arrays import Bools, Floats, Ints, softmax
 from misstep.taxonomy.naming.catalogue import COMMON, catalogue, containment, fields
 from misstep.taxonomy.naming.kind_embeddings import kind_cosines
-from misstep.taxonomy.naming.kind_words import phrase_hits, term_weights, word_cosines
+from misstep.taxonomy.naming.kind_words import phrase_hits, term_counts, term_weights, word_cosines
 from misstep.taxonomy.naming.phrases import content_words, own_word
 from misstep.taxonomy.points import Points
 
-MOST_ROWS, UNTUNED_ROWS = 300, 32  # that are read of each group, and by the untuned encoder
-# These are in log-odds: for a cosine of 1, for one of the kind's phrases, and for a common kind.
-TUNED_WEIGHT, UNTUNED_WEIGHT, WORDS_WEIGHT = 15.0, 10.0, 20.0
-PHRASE_WEIGHT, COMMON_BONUS = 2.0, 0.5
-CORPUS_SHARE = 0.75  # of the say in which field the rows are from. The rest is their own.
+MOST_ROWS = 300  # that are read of each group
+# These are in log-odds: for a cosine of 1, and for one of the kind's phrases.
+EMBEDDING_WEIGHT, WORDS_WEIGHT, PHRASE_WEIGHT = 15.0, 40.0, 2.0
+# Of how well a kind's field suits the rows, and of the log of its share of the whole corpus.
+FIELD_WEIGHT, FREQUENCY_WEIGHT = 2.0, 0.5
 GROUP_WEIGHT = 0.25  # of the rows' mean log-odds, which settle each row's close calls
 FIELD_KINDS = 3  # a row suits a field as well as it suits this many of its best kinds
 
@@ -32,7 +32,6 @@ class Match:
     """Of some rows to every kind, in the catalogue's order."""
 
     shares: Floats  # of the rows, that are estimated to be of just this kind
-    word_coverage: Floats  # `coverage` by the rows' words alone
     own_word: str | None = None  # one that most of these rows use, and few others
 
     @property
@@ -48,8 +47,7 @@ class Match:
 @dataclass(frozen=True)
 class Matcher:
     read: Bools  # the rows that the arrays below are of
-    embedding_odds: Floats
-    phrase_odds: Floats
+    odds: Floats  # by the row's embedding and phrases, and by how common the kind is in the corpus
     field_odds: Floats  # how well the row suits each kind's field
     terms: csr_matrix
     words: pl.DataFrame
@@ -57,18 +55,12 @@ class Matcher:
     def match(self, rows: Bools) -> Match:
         own = rows[self.read]
         if not own.any():
-            nothing = np.zeros(len(catalogue()), np.float32)
-            return Match(nothing, nothing)
-        words = self.phrase_odds[own] + WORDS_WEIGHT * word_cosines(self._typical_terms(own))
-        words += self._priors(own)
-        shares = _shares(words + self.embedding_odds[own])
-        return Match(shares, _shares(words) @ containment(), own_word(self.words, own))
-
-    def _priors(self, own: Bools) -> Floats:
-        """A kind from another field than the rows' is likely to match only by chance."""
-        corpus, rows = self.field_odds.mean(axis=0), self.field_odds[own].mean(axis=0)
-        suits = CORPUS_SHARE * corpus + (1 - CORPUS_SHARE) * rows
-        return np.where(fields() == COMMON, COMMON_BONUS, suits - suits.max())
+            return Match(np.zeros(len(catalogue()), np.float32))
+        corpus, group = self.field_odds.mean(axis=0), self.field_odds[own].mean(axis=0)
+        odds = self.odds[own] + WORDS_WEIGHT * word_cosines(self._typical_terms(own))
+        odds += _field_prior((corpus + group) / 2)
+        shares = softmax(odds + GROUP_WEIGHT * odds.mean(axis=0)).mean(axis=0)
+        return Match(shares, own_word(self.words, own))
 
     def _typical_terms(self, own: Bools) -> csr_matrix:
         """A term counts as far as these rows use it more than others. The rest tell of subjects."""
@@ -80,28 +72,23 @@ class Matcher:
 
 def matcher_for(points: Points, groups: Ints, encoder: Encoder) -> Matcher:
     rank = pl.DataFrame({"group": groups}).select(pl.int_range(pl.len()).over("group"))
-    ranks = rank.to_series().to_numpy()
-    read = ranks < MOST_ROWS
+    read = rank.to_series().to_numpy() < MOST_ROWS
     texts = points.rows["evidence"].filter(read)
-    terms, phrases = term_weights(texts), np.float32(PHRASE_WEIGHT) * phrase_hits(texts)
-    untuned = _untuned_cosines(texts, groups[read], ranks[read] < UNTUNED_ROWS, encoder.untuned)
-    tuned = kind_cosines(points.embeddings[read], encoder)
-    embedding = TUNED_WEIGHT * tuned + UNTUNED_WEIGHT * untuned
-    suits = _field_odds(embedding + phrases + WORDS_WEIGHT * word_cosines(terms))
-    return Matcher(read, embedding, phrases, suits, terms, content_words(texts))
+    counts = term_counts(texts)
+    terms = term_weights(counts)
+    odds = EMBEDDING_WEIGHT * kind_cosines(points.embeddings[read], encoder)
+    odds += PHRASE_WEIGHT * phrase_hits(counts)
+    with_words = odds + WORDS_WEIGHT * word_cosines(terms)
+    suits = _field_odds(with_words)
+    frequencies = softmax(with_words + _field_prior(suits.mean(axis=0))).mean(axis=0)
+    odds += FREQUENCY_WEIGHT * np.log(frequencies + 1 / len(catalogue()))
+    return Matcher(read, odds, suits, terms, content_words(texts))
 
 
-def _untuned_cosines(texts: pl.Series, groups: Ints, sample: Bools, encoder: Encoder) -> Floats:
-    """It knows better the kinds that tuning left out. Rows outside the sample get their mean."""
-    known = kind_cosines(encoder.embed(texts.filter(sample).to_list()), encoder)
-    numbers = np.unique(groups, return_inverse=True)[1]
-    cosines = group_means(known, numbers[sample])[numbers]
-    cosines[sample] = known
-    return cosines
-
-
-def _shares(odds: Floats) -> Floats:
-    return np.asarray(softmax(odds + GROUP_WEIGHT * odds.mean(axis=0)).mean(axis=0), np.float32)
+def _field_prior(suits: Floats) -> Floats:
+    """A kind from another field than the rows' is likely to match only by chance."""
+    common = fields() == COMMON
+    return np.where(common, 0, FIELD_WEIGHT * (suits - suits[~common].max()))
 
 
 def _field_odds(odds: Floats) -> Floats:

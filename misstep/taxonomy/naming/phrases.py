@@ -1,4 +1,4 @@
-"""The rows' own word for their fault and, in English, a short phrase with it."""
+"""The rows' own word for their fault and, in English, short phrases for it and its subject."""
 
 import re
 from collections import Counter
@@ -31,6 +31,12 @@ FORMS = (
     # A participle is taken only before its noun, as in "a cracked rim".
     rf"(?:an?|the|some) (?P<fault>{_WORD}ed) (?P<noun>{_WORD})",
 )
+# A noun phrase ends before a preposition, a form of "be" or a stop. Its last word is no verb.
+THING = (
+    rf"\bthe ((?:{_WORD} )?{_WORD})(?<!s)(?<!ed)"
+    r"(?= (?:is|are|was|were|of|in|on|for|at|to|with)\b|[.,;])"
+)
+THING_SHARE, THING_LIFT = 0.5, 0.3  # of a group's rows, and above the share of other rows
 
 
 def content_words(texts: pl.Series) -> pl.DataFrame:
@@ -69,6 +75,20 @@ def fault_phrases(texts: pl.Series) -> list[str]:
     counts = Counter(phrase for text in plain for phrase in _phrases_in(text))
     least = max(LEAST_ROWS, LEAST_SHARE * len(texts))
     return [phrase for phrase, rows in counts.most_common() if rows >= least]
+
+
+def own_things(texts: pl.Series, others: pl.Series) -> list[str]:
+    """Noun phrases such as "delivery date" that most texts have and few `others`, best first."""
+    own, rest = texts.str.to_lowercase(), others.str.to_lowercase()
+    counts = Counter(thing for text in own for thing in re.findall(THING, text))
+    lifts = {}
+    for thing in {end for one, _ in counts.most_common(20) for end in (one, one.split()[-1])}:
+        inside, outside = (
+            part.str.contains(rf"\b{thing}").sum() / max(len(part), 1) for part in (own, rest)
+        )
+        if inside >= THING_SHARE and inside - outside >= THING_LIFT:
+            lifts[thing] = inside - outside
+    return sorted(lifts, key=lambda thing: (-lifts[thing], -len(thing), thing))
 
 
 def _phrases_in(text: str) -> list[str]:
