@@ -47,11 +47,8 @@ def draft_categories(
     # Of two that suit one kind, the one with more rows of that kind gets its plain name.
     suited = np.bincount(groups[groups >= 0]) * [match.coverage.max() for match in matches]
     for number in np.argsort(-suited, kind="stable").tolist():
-        rows, others = (
-            points.take(groups == number),
-            points.rows["evidence"].filter(groups != number),
-        )
-        name = category_name(rows, others, matches[number], keywords[number], taken)
+        rows = points.take(groups == number)
+        name = category_name(rows, matches[number], keywords[number], taken)
         names[number] = replace(name, name=unused(name.name, taken, " "))
         taken.append(names[number].name)
     # No pattern repeats a category's name, but each kind of a name that joins two may be one.

@@ -14,7 +14,7 @@ from misstep.taxonomy.labelling.texts import with_evidence
 from misstep.taxonomy.naming.catalogue import catalogue, lineage
 from misstep.taxonomy.naming.kind_embeddings import SHIPPED, shipped_file
 from misstep.taxonomy.naming.kind_words import TERMS, fit_terms
-from misstep.taxonomy.naming.phrases import content_words, fault_phrases, own_word
+from misstep.taxonomy.naming.phrases import content_words, fault_phrases, typical_words
 from misstep.taxonomy.points import Points, text_rows
 from training.kinds import described
 
@@ -27,7 +27,7 @@ def test_the_catalogue_is_well_formed():
     for id_, kind in kinds.items():
         assert kind.definition.endswith("."), id_
         assert kind.question.endswith("?"), id_
-        assert ":" not in kind.name, id_  # a colon sets a phrase of the rows apart
+        assert "(" not in kind.name, id_  # brackets set the rows' own words apart
         assert id_ not in lineage(id_)[1:]  # and the broader kinds exist
 
 
@@ -134,12 +134,12 @@ def test_a_second_group_of_one_fault_keeps_the_true_name_and_is_pointed_out():
     things = ["award", "merger", "date", "reason", "town", "quote", "price", "survey"]
     drafts = drafted(
         [f"The source does not mention the {thing}." for thing in things],
-        [f"The {thing} is hallucinated and unsupported." for thing in things[:6]],
+        [f"It makes up the {thing}." for thing in things[:6]],
         of_kind("redundancy"),
     )
     first, second, _ = (draft.category for draft in drafts)
     assert first.name == "Unsupported claim"
-    assert second.name.startswith("Unsupported claim: “")
+    assert second.name == "Unsupported claim (worded “makes up”)"
     (doubt,) = naming_doubts(drafts)
     assert second.name in doubt
     assert "merge" in doubt
@@ -153,19 +153,8 @@ def test_a_second_group_of_one_fault_is_named_by_what_its_rows_are_about():
         of_kind("redundancy"),
     )
     names = [draft.category.name for draft in drafts[:2]]
-    assert names == ["Wrong value", "Wrong value: about the shipping fee"]
-    assert drafts[1].category.from_rows == ["id", "name", "definition"]
-
-
-def test_a_second_group_of_one_fault_never_quotes_a_fragment():
-    things = ["award", "merger", "date", "reason", "town", "quote", "price", "survey"]
-    drafts = drafted(
-        [f"The source does not mention the {thing}." for thing in things],
-        [f"hallucinated {thing}, unsupported" for thing in things[:6]],
-        of_kind("redundancy"),
-    )
-    assert drafts[1].category.name == "Unsupported claim 2"
-    assert "Unsupported claim 2" in naming_doubts(drafts)[0]
+    assert names == ["Wrong value", "Wrong value (shipping, fee)"]
+    assert drafts[1].category.from_rows == ["id", "name"]
 
 
 def test_a_group_of_several_faults_in_finding_things_gets_the_kind_between():
@@ -207,7 +196,7 @@ def test_fault_phrases(texts, phrases):
 )
 def test_a_label_or_a_name_is_not_the_rows_own_word(text, word):
     words = content_words(pl.Series([text, text, "too long", "too short"]))
-    assert own_word(words, np.array([True, True, False, False])) == word
+    assert next(iter(typical_words(words, np.array([True, True, False, False]))), None) == word
 
 
 def test_the_shipped_embeddings_are_those_of_this_catalogue():

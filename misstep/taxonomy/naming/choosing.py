@@ -1,6 +1,6 @@
 """Which of the catalogue's kinds name some rows: the fewest and narrowest that cover most."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cache
 from itertools import combinations
 
@@ -13,23 +13,25 @@ from misstep.taxonomy.naming.matching import Match
 # A name's merit is the share of rows that it covers. Each row counts for less under a broad kind,
 # by this power of the number of kinds that it holds.
 BREADTH_COST = 0.1
-# The share of its merit that is kept by a vague kind, by a name that starts with the same kind as
-# another category's, and by a name of one, two or three kinds.
-VAGUE_MERIT, REPEATED_MERIT, JOINED_MERITS = 0.5, 0.75, (1, 0.8, 0.65)
+VAGUE_MERIT, JOINED_MERIT = 0.5, 0.75  # the share kept by a vague kind, and by a name of two kinds
+RIVAL_MERIT = 0.75  # of the best name's, for a name that may stand in for it
 SHORTLIST = 12  # kinds
 PATTERN_COVERAGE = 0.6
 
 
-def ranked_kinds(match: Match, leading: Collection[str]) -> list[list[str]]:
-    """The kinds of each possible name, best first. Other names start with those `leading`."""
+def best_kinds(match: Match) -> list[list[str]]:
+    """The kinds of the best name, then of those that are nearly as good and no broader."""
     ids = list(catalogue())
-
-    def merit(kinds: tuple[int, ...]) -> float:
-        worth = (containment()[:, kinds] * _sharpness()[list(kinds)]).max(axis=1)
-        repeated = REPEATED_MERIT if ids[kinds[0]] in leading else 1
-        return float(match.shares @ worth) * JOINED_MERITS[len(kinds) - 1] * repeated
-
-    return [[ids[at] for at in kinds] for kinds in sorted(_options(match), key=merit, reverse=True)]
+    merits = _merits(match)
+    best, *others = sorted(merits, key=lambda kinds: -merits[kinds])
+    broader = containment()[list(best)].any(axis=0)
+    broader[list(best)] = False
+    rivals = [
+        kinds
+        for kinds in others
+        if merits[kinds] >= RIVAL_MERIT * merits[best] and not broader[list(kinds)].any()
+    ]
+    return [[ids[at] for at in kinds] for kinds in (best, *rivals)]
 
 
 def pattern_kind(match: Match, taken: Collection[str]) -> str | None:
@@ -44,16 +46,18 @@ def coverage(match: Match, kinds: Collection[str]) -> float:
     return float(match.shares @ held_by(kinds))
 
 
-def _options(match: Match) -> Iterator[tuple[int, ...]]:
-    """Lone kinds, and sets in which none is vague or holds another."""
+def _merits(match: Match) -> dict[tuple[int, ...], float]:
+    """Of lone kinds, and of pairs that beat both their kinds. No pair is vague or nested."""
     ranked = np.argsort(-match.coverage * _sharpness(), kind="stable")[:SHORTLIST].tolist()
-    yield from combinations(ranked, 1)
+    worth = containment() * _sharpness()
+    merits: dict[tuple[int, ...], float] = {(at,): match.shares @ worth[:, at] for at in ranked}
     kinds = list(catalogue().values())
-    sharp = [at for at in ranked if not kinds[at].vague]
-    for size in range(2, len(JOINED_MERITS) + 1):
-        for some in combinations(sharp, size):
-            if containment()[np.ix_(some, some)].sum() == size:
-                yield some
+    for one, other in combinations([at for at in ranked if not kinds[at].vague], 2):
+        merit = JOINED_MERIT * match.shares @ np.maximum(worth[:, one], worth[:, other])
+        nested = containment()[one, other] or containment()[other, one]
+        if merit > merits[one,] and not nested:
+            merits[one, other] = merit
+    return merits
 
 
 @cache

@@ -6,15 +6,12 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.evidence import role_chances
-from misstep.embeddings.terms import stems
 from misstep.schema.arrays import Floats
 from misstep.taxonomy.naming.keywords import Keywords
 from misstep.taxonomy.points import Points
 
 READABLE_CHARS = (30, 400)
 LEAST_QUOTE_CHARS = 12
-WHOLE_SENTENCE = r"""^\p{Lu}[^:"“”…\p{C}]{19,59}\.$"""  # it is short, and quotes nothing
-FORM_LABEL = r"^\w+: "
 
 
 def typical(points: Points, count: int) -> list[str]:
@@ -38,15 +35,6 @@ def typical_sentences(points: Points, keywords: Keywords, most_chars: int) -> li
     )
     ranked = texts.gather(score.arg_sort(descending=True)).unique(maintain_order=True)
     return [_shortened(text, most_chars) for text in ranked.head(10)]
-
-
-def plain_sentences(points: Points) -> pl.Series:
-    """Short, whole sentences, by how common their rarest word is. The first name no subject."""
-    sentences = points.rows["sentences"].explode().drop_nulls().str.replace(FORM_LABEL, "")
-    words = stems(sentences).with_columns(uses=pl.len().over("term"))
-    order = words.group_by("row").agg(pl.min("uses")).sort(-pl.col("uses").cast(pl.Int64), "row")
-    ranked = sentences.gather(order["row"]).unique(maintain_order=True)
-    return ranked.filter(ranked.str.contains(WHOLE_SENTENCE)).str.strip_suffix(".")
 
 
 def _shortened(text: str, most: int) -> str:

@@ -55,7 +55,7 @@ def phrase_hits(counts: csr_matrix) -> Bools:
 
 
 def kinds_described_with(word: str) -> Bools:
-    return word_cosines(term_weights(term_counts(pl.Series([word]))))[0] > 0
+    return np.asarray(word_cosines(term_weights(term_counts(pl.Series([word]))))[0] > 0)
 
 
 def fit_terms(texts: Sequence[Sequence[str]]) -> pl.DataFrame:

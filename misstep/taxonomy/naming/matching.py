@@ -15,7 +15,7 @@ from misstep.schema.arrays import Bools, Floats, Ints, softmax
 from misstep.taxonomy.naming.catalogue import COMMON, catalogue, containment, fields
 from misstep.taxonomy.naming.kind_embeddings import kind_cosines
 from misstep.taxonomy.naming.kind_words import phrase_hits, term_counts, term_weights, word_cosines
-from misstep.taxonomy.naming.phrases import content_words, own_word
+from misstep.taxonomy.naming.phrases import content_words, typical_words
 from misstep.taxonomy.points import Points
 
 MOST_ROWS = 300  # that are read of each group
@@ -25,6 +25,7 @@ EMBEDDING_WEIGHT, WORDS_WEIGHT, PHRASE_WEIGHT = 15.0, 40.0, 2.0
 FIELD_WEIGHT, FREQUENCY_WEIGHT = 2.0, 0.5
 GROUP_WEIGHT = 0.25  # of the rows' mean log-odds, which settle each row's close calls
 FIELD_KINDS = 3  # a row suits a field as well as it suits this many of its best kinds
+OWN_LIFT = 0.6
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,12 @@ class Match:
     """Of some rows to every kind, in the catalogue's order."""
 
     shares: Floats  # of the rows, that are estimated to be of just this kind
-    own_word: str | None = None  # one that most of these rows use, and few others
+    typical_words: dict[str, float]  # with their lifts, the greatest first
+
+    @property
+    def own_word(self) -> str | None:
+        """One that most of these rows use, and few others."""
+        return next((word for word, lift in self.typical_words.items() if lift >= OWN_LIFT), None)
 
     @property
     def coverage(self) -> Floats:
@@ -55,12 +61,12 @@ class Matcher:
     def match(self, rows: Bools) -> Match:
         own = rows[self.read]
         if not own.any():
-            return Match(np.zeros(len(catalogue()), np.float32))
+            return Match(np.zeros(len(catalogue()), np.float32), {})
         corpus, group = self.field_odds.mean(axis=0), self.field_odds[own].mean(axis=0)
         odds = self.odds[own] + WORDS_WEIGHT * word_cosines(self._typical_terms(own))
         odds += _field_prior((corpus + group) / 2)
         shares = softmax(odds + GROUP_WEIGHT * odds.mean(axis=0)).mean(axis=0)
-        return Match(shares, own_word(self.words, own))
+        return Match(shares, typical_words(self.words, own))
 
     def _typical_terms(self, own: Bools) -> csr_matrix:
         """A term counts as far as these rows use it more than others. The rest tell of subjects."""

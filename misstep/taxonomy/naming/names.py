@@ -4,18 +4,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
-import polars as pl
-
 from misstep.embeddings.terms import STEM_LETTERS
 from misstep.schema.rows import FamilyId
 from misstep.schema.taxonomy import Wording
 from misstep.taxonomy.naming.catalogue import catalogue, held_by
-from misstep.taxonomy.naming.choosing import coverage, pattern_kind, ranked_kinds
-from misstep.taxonomy.naming.examples import plain_sentences, typical_sentences
+from misstep.taxonomy.naming.choosing import best_kinds, coverage, pattern_kind
+from misstep.taxonomy.naming.examples import typical_sentences
 from misstep.taxonomy.naming.keywords import Keywords
-from misstep.taxonomy.naming.kind_words import kinds_described_with, phrase_hits, term_counts
+from misstep.taxonomy.naming.kind_words import kinds_described_with
 from misstep.taxonomy.naming.matching import Match
-from misstep.taxonomy.naming.phrases import fault_phrases, own_things
+from misstep.taxonomy.naming.phrases import fault_phrases
 from misstep.taxonomy.points import Points
 
 # Kinds name the rows if they cover the first share of them, or the second if the fault may be new.
@@ -43,30 +41,19 @@ class Name:
         return self.kinds[0] if len(self.kinds) == 1 else None
 
 
-def category_name(
-    rows: Points, others: pl.Series, match: Match, keywords: Keywords, taken: Collection[str]
-) -> Name:
-    """The best name that is not `taken`, if there is one. `others` is the other rows' evidence."""
+def category_name(rows: Points, match: Match, keywords: Keywords, taken: Collection[str]) -> Name:
+    """The best name that is not `taken`, if there is one."""
     used = {name.casefold() for name in taken}
-    leading = [
-        id_ for id_, kind in catalogue().items() if any(n.startswith(kind.name) for n in taken)
-    ]
 
     def is_free(ids: list[str]) -> bool:
         return used.isdisjoint(_joined_name(order).casefold() for order in permutations(ids))
 
-    # Two categories may truly have one fault. A vague or joined name says too little to repeat.
-    ranked = ranked_kinds(match, leading)
-    sound = (ids for ids in ranked if is_free(ids) or not (ids[1:] or catalogue()[ids[0]].vague))
-    kinds = next(sound, ranked[0])
-    if options := _own_names(rows, match, keywords, kinds):
-        return next((name for name in options if name.name.casefold() not in used), options[0])
-    known = replace(_of_kinds(kinds), loose=coverage(match, kinds) < LOOSE_COVERAGE)
-    if is_free(kinds):
-        return known
-    known = replace(known, repeated=True)
-    options = _set_apart(known, rows, others)
-    return next((name for name in options if name.name.casefold() not in used), known)
+    ranked = best_kinds(match)
+    kinds = next(filter(is_free, ranked), ranked[0])
+    if not (options := _own_names(rows, match, keywords, kinds)):
+        known = replace(_of_kinds(kinds), loose=coverage(match, kinds) < LOOSE_COVERAGE)
+        options = [known] if is_free(kinds) else _set_apart(known, match, keywords)
+    return next((name for name in options if name.name.casefold() not in used), options[-1])
 
 
 def pattern_names(matches: Sequence[Match], taken: Collection[str]) -> list[str | None]:
@@ -98,26 +85,13 @@ def _own_names(rows: Points, match: Match, keywords: Keywords, kinds: list[str])
     ]
 
 
-def _set_apart(name: Name, rows: Points, others: pl.Series) -> list[Name]:
-    """For a second category of one name: with what its rows are about, or with one of them."""
-    things = own_things(rows.rows["evidence"], others)
+def _set_apart(name: Name, match: Match, keywords: Keywords) -> list[Name]:
+    """For a second category of one fault: with its rows' subject, or else with their wording."""
     # Words such as "source" and "step" describe many kinds. They mark only a writer's habit.
-    things = [t for t in things if kinds_described_with(t.split()[-1]).mean() < COMMON_WORD]
-    if len(sentences := plain_sentences(rows)):  # each must name the fault
-        sentences = sentences.filter(phrase_hits(term_counts(sentences)) @ held_by(name.kinds))
-    notes = [
-        *((f"about the {thing}", f"Most of these rows concern the {thing}.") for thing in things),
-        *((f"“{s}”", f"A typical explanation is “{s}”.") for s in sentences),
-    ]
-    return [
-        replace(
-            name,
-            name=f"{name.name}: {note}",
-            definition=f"{name.definition} {sentence}",
-            from_rows=("name", "definition"),
-        )
-        for note, sentence in notes
-    ]
+    subjects = [w for w in match.typical_words if kinds_described_with(w).mean() < COMMON_WORD]
+    notes = [", ".join(subjects[:2])] * bool(subjects) + [f"worded “{k}”" for k in keywords]
+    name = replace(name, repeated=True)
+    return [*(replace(name, name=f"{name.name} ({n})", from_rows=("name",)) for n in notes), name]
 
 
 def _of_kinds(ids: Sequence[str]) -> Name:
@@ -131,12 +105,9 @@ def _of_kinds(ids: Sequence[str]) -> Name:
 
 
 def _joined_name(ids: Sequence[str]) -> str:
-    first, *others = (catalogue()[id_].name for id_ in ids)
-    if not others:
-        return first
-    gap = ", or " if any(len(name.split()) > 2 for name in [first, *others]) else " or "
-    *start, last = first, *map(_lowered, others)
-    return ", ".join(start) + gap + last
+    first, *others = names = [catalogue()[id_].name for id_ in ids]
+    gap = ", or " if any(len(name.split()) > 2 for name in names) else " or "
+    return gap.join([first, *map(_lowered, others)])
 
 
 def _lowered(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The rows' own word for their fault and, in English, short phrases for it and its subject."""
+"""The words that set some rows apart and, in English, short phrases for their fault."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ FAULT_WORDS = (
     "noisy outdated poor premature redundant slow stale unclear uneven unnatural unnecessary "
     "unrealistic unsafe unstable vague weak wrong"
 )
-OWN_LIFT = 0.6  # the share of a group's rows with its own word, less the share of other rows
+TYPICAL_LIFT = 0.1
 LEAST_ROWS, LEAST_SHARE = 2, 0.1  # that use a phrase
 # A form's labels ("Source:"), negated verbs, identifiers, and names within a sentence.
 NO_FAULT = r"\w+(:|n['’]t)|\w+[A-Z_]\w*|( [A-Z]\w*)+"
@@ -31,12 +31,6 @@ FORMS = (
     # A participle is taken only before its noun, as in "a cracked rim".
     rf"(?:an?|the|some) (?P<fault>{_WORD}ed) (?P<noun>{_WORD})",
 )
-# A noun phrase ends before a preposition, a form of "be" or a stop. Its last word is no verb.
-THING = (
-    rf"\bthe ((?:{_WORD} )?{_WORD})(?<!s)(?<!ed)"
-    r"(?= (?:is|are|was|were|of|in|on|for|at|to|with)\b|[.,;])"
-)
-THING_SHARE, THING_LIFT = 0.5, 0.3  # of a group's rows, and above the share of other rows
 
 
 def content_words(texts: pl.Series) -> pl.DataFrame:
@@ -54,19 +48,19 @@ def content_words(texts: pl.Series) -> pl.DataFrame:
     )
 
 
-def own_word(words: pl.DataFrame, inside: Bools) -> str | None:
-    """The word that best sets the rows `inside` apart, if it does so clearly."""
+def typical_words(words: pl.DataFrame, inside: Bools) -> dict[str, float]:
+    """Best first, each with its lift: the share of rows `inside` that have it, less the others'."""
     if inside.all():
-        return None
+        return {}
     shares = inside / inside.sum() - ~inside / (~inside).sum()
     lifts = (
         words.with_columns(lift=shares[words["row"].to_numpy()])
         .group_by("stem")
-        .agg(pl.first("word"), pl.sum("lift").round(6))
-        .filter(pl.col("lift") >= OWN_LIFT)
+        .agg(pl.col("word").filter(pl.col("lift") > 0).mode().min(), pl.sum("lift").round(6))
+        .filter(pl.col("lift") >= TYPICAL_LIFT)
         .sort("lift", "stem", descending=True)
     )
-    return next(iter(lifts["word"]), None)
+    return dict(lifts.select("word", "lift").rows())
 
 
 def fault_phrases(texts: pl.Series) -> list[str]:
@@ -75,20 +69,6 @@ def fault_phrases(texts: pl.Series) -> list[str]:
     counts = Counter(phrase for text in plain for phrase in _phrases_in(text))
     least = max(LEAST_ROWS, LEAST_SHARE * len(texts))
     return [phrase for phrase, rows in counts.most_common() if rows >= least]
-
-
-def own_things(texts: pl.Series, others: pl.Series) -> list[str]:
-    """Noun phrases such as "delivery date" that most texts have and few `others`, best first."""
-    own, rest = texts.str.to_lowercase(), others.str.to_lowercase()
-    counts = Counter(thing for text in own for thing in re.findall(THING, text))
-    lifts = {}
-    for thing in {end for one, _ in counts.most_common(20) for end in (one, one.split()[-1])}:
-        inside, outside = (
-            part.str.contains(rf"\b{thing}").sum() / max(len(part), 1) for part in (own, rest)
-        )
-        if inside >= THING_SHARE and inside - outside >= THING_LIFT:
-            lifts[thing] = inside - outside
-    return sorted(lifts, key=lambda thing: (-lifts[thing], -len(thing), thing))
 
 
 def _phrases_in(text: str) -> list[str]:
