@@ -88,7 +88,7 @@ def test_code_and_latex_are_read():
     sums = [rf"$\frac{{{a}}}{{1}} \times {b} = {a * b}$, not ${a * b + 2}$." for a, b in pairs]
     bugs = [f"`for i in range({a}): xs[i + {b}]` raises IndexError." for a, b in pairs]
     found = discover(sums + bugs).labels["category"].to_list()
-    assert found == ["arithmetic_slip"] * 40 + ["runtime_error"] * 40
+    assert found == ["arithmetic_slip"] * 40 + ["index_error"] * 40
 
 
 def test_one_kind_is_one_category():

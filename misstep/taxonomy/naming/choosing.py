@@ -18,20 +18,16 @@ RIVAL_MERIT = 0.75  # of the best name's, for a name that may stand in for it
 SHORTLIST = 12  # kinds
 PATTERN_COVERAGE = 0.6
 
+Kinds = tuple[str, ...]  # the ids of a name's one or two kinds
 
-def best_kinds(match: Match) -> list[list[str]]:
+
+def best_kinds(match: Match) -> list[Kinds]:
     """The kinds of the best name, then of those that are nearly as good and no broader."""
-    ids = list(catalogue())
     merits = _merits(match)
     best, *others = sorted(merits, key=lambda kinds: -merits[kinds])
-    broader = containment()[list(best)].any(axis=0)
-    broader[list(best)] = False
-    rivals = [
-        kinds
-        for kinds in others
-        if merits[kinds] >= RIVAL_MERIT * merits[best] and not broader[list(kinds)].any()
-    ]
-    return [[ids[at] for at in kinds] for kinds in (best, *rivals)]
+    broader = {id_ for kind in best for id_ in lineage(kind)[1:]}
+    rivals = [kinds for kinds in others if merits[kinds] >= RIVAL_MERIT * merits[best]]
+    return [best, *(kinds for kinds in rivals if broader.isdisjoint(kinds))]
 
 
 def pattern_kind(match: Match, taken: Collection[str]) -> str | None:
@@ -46,16 +42,15 @@ def coverage(match: Match, kinds: Collection[str]) -> float:
     return float(match.shares @ held_by(kinds))
 
 
-def _merits(match: Match) -> dict[tuple[int, ...], float]:
+def _merits(match: Match) -> dict[Kinds, float]:
     """Of lone kinds, and of pairs that beat both their kinds. No pair is vague or nested."""
-    ranked = np.argsort(-match.coverage * _sharpness(), kind="stable")[:SHORTLIST].tolist()
-    worth = containment() * _sharpness()
-    merits: dict[tuple[int, ...], float] = {(at,): match.shares @ worth[:, at] for at in ranked}
-    kinds = list(catalogue().values())
-    for one, other in combinations([at for at in ranked if not kinds[at].vague], 2):
-        merit = JOINED_MERIT * match.shares @ np.maximum(worth[:, one], worth[:, other])
-        nested = containment()[one, other] or containment()[other, one]
-        if merit > merits[one,] and not nested:
+    ids = list(catalogue())
+    ranked = np.argsort(-match.coverage * _sharpness(), kind="stable")[:SHORTLIST]
+    worth = {ids[at]: containment()[:, at] * _sharpness()[at] for at in ranked}
+    merits: dict[Kinds, float] = {(id_,): float(match.shares @ worth[id_]) for id_ in worth}
+    for one, other in combinations([id_ for id_ in worth if not catalogue()[id_].vague], 2):
+        merit = JOINED_MERIT * float(match.shares @ np.maximum(worth[one], worth[other]))
+        if merit > merits[one,] and one not in lineage(other) and other not in lineage(one):
             merits[one, other] = merit
     return merits
 

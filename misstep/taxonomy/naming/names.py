@@ -8,7 +8,7 @@ from misstep.embeddings.terms import STEM_LETTERS
 from misstep.schema.rows import FamilyId
 from misstep.schema.taxonomy import Wording
 from misstep.taxonomy.naming.catalogue import catalogue, held_by
-from misstep.taxonomy.naming.choosing import best_kinds, coverage, pattern_kind
+from misstep.taxonomy.naming.choosing import Kinds, best_kinds, coverage, pattern_kind
 from misstep.taxonomy.naming.examples import typical_sentences
 from misstep.taxonomy.naming.keywords import Keywords
 from misstep.taxonomy.naming.kind_words import kinds_described_with
@@ -31,7 +31,7 @@ class Name:
     question: str
     family: FamilyId
     weak_family_fit: bool
-    kinds: tuple[str, ...] = ()  # their ids in the catalogue
+    kinds: Kinds = ()
     from_rows: tuple[Wording, ...] = ()
     loose: bool = False  # the rows seem to have no one fault in common
     repeated: bool = False  # another category has the same kinds
@@ -45,7 +45,7 @@ def category_name(rows: Points, match: Match, keywords: Keywords, taken: Collect
     """The best name that is not `taken`, if there is one."""
     used = {name.casefold() for name in taken}
 
-    def is_free(ids: list[str]) -> bool:
+    def is_free(ids: Kinds) -> bool:
         return used.isdisjoint(_joined_name(order).casefold() for order in permutations(ids))
 
     ranked = best_kinds(match)
@@ -65,7 +65,7 @@ def pattern_names(matches: Sequence[Match], taken: Collection[str]) -> list[str 
     return [kind and catalogue()[kind].name for kind in kinds]
 
 
-def _own_names(rows: Points, match: Match, keywords: Keywords, kinds: list[str]) -> list[Name]:
+def _own_names(rows: Points, match: Match, keywords: Keywords, kinds: Kinds) -> list[Name]:
     """Names in the rows' own words, best first. There are none if the `kinds` will do."""
     if coverage(match, kinds) >= SURE_COVERAGE:
         return []

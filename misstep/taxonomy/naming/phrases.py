@@ -18,7 +18,7 @@ FAULT_WORDS = (
     "unrealistic unsafe unstable vague weak wrong"
 )
 TYPICAL_LIFT = 0.1
-LEAST_ROWS, LEAST_SHARE = 2, 0.1  # that use a phrase
+LEAST_ROWS, LEAST_SHARE = 2, 0.1  # that use a word or a phrase
 # A form's labels ("Source:"), negated verbs, identifiers, and names within a sentence.
 NO_FAULT = r"\w+(:|n['’]t)|\w+[A-Z_]\w*|( [A-Z]\w*)+"
 _FAULT = f"(?:{'|'.join(FAULT_WORDS.split())})"
@@ -55,6 +55,7 @@ def typical_words(words: pl.DataFrame, inside: Bools) -> dict[str, float]:
     shares = inside / inside.sum() - ~inside / (~inside).sum()
     lifts = (
         words.with_columns(lift=shares[words["row"].to_numpy()])
+        .filter((pl.col("lift") > 0).sum().over("stem") >= LEAST_ROWS)
         .group_by("stem")
         .agg(pl.col("word").filter(pl.col("lift") > 0).mode().min(), pl.sum("lift").round(6))
         .filter(pl.col("lift") >= TYPICAL_LIFT)
