@@ -162,7 +162,7 @@ def _rare_drafts(
     if not (found := grow(pool, choose, classifier, earlier, seed, namer, runner, wanted)):
         return []
     points, known = points_of(pool, classifier), classifier.centroids
-    return [replace(new, centroids=handicapped(new.centroids, points, known)) for new in found]
+    return [replace(d, centroids=handicapped(d.centroids, points, sample, known)) for d in found]
 
 
 def grow(

@@ -10,6 +10,7 @@ from misstep.embeddings.language import not_english
 from misstep.embeddings.student import regress_on_terms
 from misstep.embeddings.terms import stems
 from misstep.schema.arrays import Floats, Ints, renumbered, unit
+from misstep.taxonomy.clustering.discriminants import discriminants
 from misstep.taxonomy.clustering.new_categories import LEAST_ROWS
 from misstep.taxonomy.labelling.centroids import Centroids
 from misstep.taxonomy.labelling.classifier import Classifier, no_mistake
@@ -22,7 +23,9 @@ RARE_SHARE = 0.015  # of the sample, at most
 LIKE_MISFITS, LIKE_CLASS, TRIAL_ROWS = 150, 30, 4
 # A rare category's typical row is this much nearer to its centroid than all but a few other rows.
 LEAST_GAP = 0.15
-HANDICAP = 0.6  # of the margin by which a rare category wins its clearest rows
+# It takes the rows that score this share of what its clearest rows score.
+LEAST_SCORE = 0.6
+STEEPNESS = 4  # of its score, so that the common categories' scores hardly move that bar
 
 
 def rare_candidates(
@@ -65,15 +68,22 @@ def rare_clusters(pool: Points, clusters: Ints, sample: Points) -> Ints:
     return renumbered(kept)
 
 
-def handicapped(centroids: Centroids, pool: Points, known: Centroids) -> Centroids:
-    """A rare category's centroids, which must beat the `known` ones by a margin.
+def handicapped(centroids: Centroids, pool: Points, sample: Points, known: Centroids) -> Centroids:
+    """A rare category's centroids, which tell it from the whole sample and take only clear rows.
 
-    Or they would draw in the rows that share their writers' style, and those that fit nothing.
+    On equal terms with the `known` ones, it would draw in rows that fit nothing, and lose its own
+    to the common category of their writers' style.
     """
-    cosines = pool.features @ centroids.coarse[0]
-    margins = (cosines - known.scores(pool.features).max(axis=1))[_highest(cosines, LEAST_ROWS)]
-    handicap = HANDICAP * max(float(np.median(margins)), 0)
-    return replace(centroids, handicaps=np.full_like(centroids.handicaps, handicap))
+    features = np.vstack([sample.features, centroids.fine])
+    groups = (np.arange(len(features)) >= len(sample)).astype(np.int64)
+    direction = STEEPNESS * discriminants(features, groups, np.ones(len(groups), np.float32))[1]
+    bar = LEAST_SCORE * np.median(np.sort(pool.features @ direction)[-LEAST_ROWS:])
+    usual = np.median(known.scores(sample.features).max(axis=1))
+    return replace(
+        centroids,
+        coarse=np.tile(direction, (len(centroids.ids), 1)),
+        handicaps=np.full_like(centroids.handicaps, bar - usual),
+    )
 
 
 def _like_rare_classes(

@@ -27,7 +27,7 @@ def test_a_kind_with_no_row_in_the_sample_is_found(monkeypatch):
     common = GRACE.filter(~rare).sample(fraction=1, shuffle=True, seed=0)
     others = pl.concat([common[200:], GRACE.filter(rare)])
     labels = found_in(common[:200], others, monkeypatch).labels["category"]
-    assert (labels.tail(40) == "rule_violation").sum() > 20
+    assert (labels.tail(40) == "rule_violation").sum() >= 30
     assert (labels.head(280) == "rule_violation").sum() < 5
 
 

@@ -49,7 +49,7 @@ def _is_new(own: Points, known: Centroids, founding: Points | None) -> bool:
     # An old mistake on a new subject also rises, and has words of its own.
     subjects = founding.rows["dataset"].implode()
     same_subject = 2 * own.rows["dataset"].is_in(subjects).fill_null(True).sum() > len(own)
-    apart = nearness < APART or (known.coarse @ features).max() < FEATURES_APART
+    apart = nearness < APART or known.scores(features).max() < FEATURES_APART
     return (nearness < FAR or (same_subject and apart)) and _has_risen(own, founding, known)
 
 

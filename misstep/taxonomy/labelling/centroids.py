@@ -28,7 +28,7 @@ class Centroids:
     embeddings: Floats
     places: Floats  # on the map
     slopes: Floats  # how a row's place follows its offset from `fine`
-    handicaps: Floats  # taken off a row's cosine; 0 but for a rare category
+    handicaps: Floats  # taken off a row's score; 0 but for a rare category
 
     def scores(self, features: NDArray[np.floating]) -> NDArray[np.floating]:
         """A row belongs to the cluster for which it scores highest."""
