@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from misstep.corpus.files import read_file
 from misstep.corpus.folders import files_of
@@ -16,6 +18,7 @@ from misstep.corpus.limits import MAX_NESTING, check_shape
 from misstep.corpus.records import table_of
 from misstep.corpus.tables import RawTable, ReadOptions, as_text, blaming, unique_names
 from misstep.schema.errors import MisstepError
+from misstep.schema.traces import Record
 
 
 class PandasFrame(Protocol):
@@ -30,8 +33,9 @@ class Dataset(Protocol):
     def with_format(self, type: None) -> Any: ...
 
 
-OneSource: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame | Dataset
-Source: TypeAlias = OneSource | Sequence[OneSource]
+Frame: TypeAlias = pl.DataFrame | pl.LazyFrame | PandasFrame | Dataset
+OneSource: TypeAlias = str | os.PathLike[str] | Frame | pl.Series | NDArray[Any]
+Source: TypeAlias = OneSource | Sequence[OneSource] | Sequence[Record]
 
 
 def read_tables(source: Source, options: ReadOptions, notes: list[str]) -> Iterator[RawTable]:
@@ -41,7 +45,11 @@ def read_tables(source: Source, options: ReadOptions, notes: list[str]) -> Itera
         note = f"read its {len(frame):,} string(s) as explanations, and not as paths."
         yield RawTable("the list", frame, (note,))
         return
-    items = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    items: Sequence[Any] = (
+        source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    )
+    if items is source and items and all(isinstance(i, dict) and not is_dataset(i) for i in items):
+        items = [table_of(items)]
     seen: set[Path] = set()
     for number, item in enumerate(items, 1):
         if isinstance(item, str | os.PathLike):
@@ -95,6 +103,12 @@ def _to_polars(frame: Any) -> pl.DataFrame:
     if is_dataset(frame):
         return dataset_table(frame)
     pandas = sys.modules.get("pandas")
+    if isinstance(frame, np.ndarray) and frame.ndim == 1:
+        return table_of({"explanation": text} for text in frame.tolist())
+    if isinstance(frame, pl.Series):
+        return frame.to_frame("explanation")
+    if pandas and isinstance(frame, pandas.Series):
+        frame = frame.to_frame("explanation")
     if pandas is None or not isinstance(frame, pandas.DataFrame):
         raise MisstepError(
             f"Cannot read a {type(frame).__name__}. Give a path, or a polars or pandas data frame, "

@@ -283,7 +283,7 @@ def test_sources_that_hold_nothing(tmp_path):
         (tmp_path, "no file directly in it"),
         ("", "path is empty"),
         ([], "no rows"),
-        (RECORDS, "Cannot read a dict"),
+        (RECORDS[0], "Cannot read a dict"),
     ]:
         with pytest.raises(MisstepError, match=cause):
             read_corpus(source)

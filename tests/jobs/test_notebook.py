@@ -4,6 +4,7 @@ import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from living import kinds
@@ -100,3 +101,12 @@ def test_a_result_with_no_folder_is_a_table_and_can_be_edited_and_saved(tmp_path
         result.save(tmp_path / "saved")
     with pytest.raises(MisstepError, match="`label` returned"):
         misstep.edit(misstep.label(TEXTS[:20], result))
+
+
+@pytest.mark.parametrize(
+    "holder", [pl.Series, pd.Series, np.array, lambda texts: [{"critique": t} for t in texts]]
+)
+def test_a_series_an_array_and_dicts_are_read_as_a_list_is(holder, example, example_result):
+    texts = example["explanation"].head(12).to_list()
+    found, expected = (misstep.label(rows, example_result) for rows in (holder(texts), texts))
+    assert found.labels["category"].equals(expected.labels["category"])
