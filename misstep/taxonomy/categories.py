@@ -41,14 +41,12 @@ def draft_categories(
     parts = _divided(points, groups, places)
     matcher = matcher_for(points, groups, encoder)
     keywords, part_keywords = topic_words(points.rows, groups, parts)
-    matches = [matcher.match(groups == number) for number in range(groups.max() + 1)]
     names: dict[int, Name] = {}
     taken = [category.name for category in earlier if category.clusters]
-    # Of two that suit one kind, the one with more rows of that kind gets its plain name.
-    suited = np.bincount(groups[groups >= 0]) * [match.coverage.max() for match in matches]
-    for number in np.argsort(-suited, kind="stable").tolist():
-        rows = points.take(groups == number)
-        name = category_name(rows, matches[number], keywords[number], taken)
+    largest_first = np.argsort(-np.bincount(groups[groups >= 0]), kind="stable").tolist()
+    for number in largest_first:
+        inside = groups == number
+        name = category_name(points.take(inside), matcher.match(inside), keywords[number], taken)
         names[number] = replace(name, name=unused(name.name, taken, " "))
         taken.append(names[number].name)
     # No pattern repeats a category's name, but each kind of a name that joins two may be one.
@@ -58,7 +56,7 @@ def draft_categories(
     copies = points.rows["copies"].to_numpy().astype(np.float32)
     directions = discriminants(points.features, groups, copies)
     drafts: dict[int, Draft] = {}
-    for number in np.argsort(-np.bincount(groups[groups >= 0]), kind="stable").tolist():
+    for number in largest_first:
         inside, name = groups == number, names[number]
         own = points.take(inside)
         numbers, clusters = np.unique(parts[inside], return_inverse=True)
@@ -89,7 +87,7 @@ def naming_doubts(drafts: Collection[Draft]) -> list[str]:
     loose = [repr(draft.category.name) for draft in offline if draft.loose]
     namesakes = [repr(draft.category.name) for draft in offline if draft.repeated]
     advice = {
-        "The rows of {} seem to have several faults. Consider `misstep edit split`.": loose,
+        "No one known fault describes {}. Consider `misstep edit split` or `rename`.": loose,
         "Another category has the same fault as {}. Consider `misstep edit merge`.": namesakes,
     }
     return [text.format(", ".join(names)) for text, names in advice.items() if names]

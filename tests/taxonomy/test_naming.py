@@ -170,6 +170,41 @@ def test_a_group_of_several_faults_in_finding_things_gets_the_kind_between():
     assert found.category.id == "information_not_found"
 
 
+def test_faults_of_a_field_that_the_catalogue_lacks_are_quoted_and_not_guessed():
+    groups = [
+        [
+            "Ten minutes won't cook a whole chicken through.",
+            "The centre will still be raw at that temperature.",
+            "Not baked long enough, it'll be doughy.",
+            "The rice would be crunchy after five minutes.",
+            "Potatoes that size take much longer to get tender.",
+        ],
+        [
+            "Parallel fifths between bass and tenor in bar 3.",
+            "Consecutive octaves in the outer voices.",
+            "The seventh of the chord is left unresolved.",
+            "Hidden octaves going into the cadence.",
+            "Tenor crosses above the alto.",
+        ],
+    ]
+    *strange, known = drafted(*groups, of_kind("redundancy"))
+    for texts, draft in zip(groups, strange, strict=True):
+        assert draft.category.name.strip("“”") + "." in texts
+        assert draft.category.named_by == "phrases"
+        assert draft.category.name in naming_doubts(strange)[0]
+    assert known.category.name == "Redundancy"
+
+
+def test_one_rows_pun_does_not_name_a_small_group():
+    ledger = [
+        "The repair was capitalised but should be expensed.",
+        "Dividends paid go under financing, not operating.",
+        "Inventory is listed among fixed assets.",
+        "Interest is put in cost of sales.",
+    ]
+    assert "capitalisation" not in drafted(ledger, of_kind("redundancy"))[0].category.name
+
+
 def test_a_group_with_no_common_fault_is_pointed_out():
     medley = OTHER_FIELDS.unique("gold_category", keep="first", maintain_order=True)
     drafts = drafted(medley["explanation"][::2], of_kind("redundancy")[1:])

@@ -65,5 +65,5 @@ def containment() -> Bools:
 
 def held_by(ids: Iterable[str]) -> Bools:
     """In the catalogue's order: true for these kinds, and for those within them."""
-    columns = [list(catalogue()).index(id_) for id_ in ids]
+    columns = np.isin(list(catalogue()), list(ids))
     return np.asarray(containment()[:, columns].any(axis=1))

@@ -16,14 +16,18 @@ BREADTH_COST = 0.1
 VAGUE_MERIT, JOINED_MERIT = 0.5, 0.75  # the share kept by a vague kind, and by a name of two kinds
 RIVAL_MERIT = 0.75  # of the best name's, for a name that may stand in for it
 SHORTLIST = 12  # kinds
-PATTERN_COVERAGE = 0.6
+# A name's first kind must cover the first share of the rows, unless all kinds together cover the
+# second: such rows have several faults, but known ones.
+LEAST_COVERAGE, MIXED_COVERAGE = 0.15, 0.6
+PATTERN_COVERAGE = 0.5
 
 Kinds = tuple[str, ...]  # the ids of a name's one or two kinds
 
 
 def best_kinds(match: Match) -> list[Kinds]:
     """The kinds of the best name, then of those that are nearly as good and no broader."""
-    merits = _merits(match)
+    if not (merits := _merits(match)):
+        return []
     best, *others = sorted(merits, key=lambda kinds: -merits[kinds])
     broader = {id_ for kind in best for id_ in lineage(kind)[1:]}
     rivals = [kinds for kinds in others if merits[kinds] >= RIVAL_MERIT * merits[best]]
@@ -39,7 +43,7 @@ def pattern_kind(match: Match, taken: Collection[str]) -> str | None:
 
 
 def coverage(match: Match, kinds: Collection[str]) -> float:
-    return float(match.shares @ held_by(kinds))
+    return float(match.share(held_by(kinds)))
 
 
 def _merits(match: Match) -> dict[Kinds, float]:
@@ -47,12 +51,14 @@ def _merits(match: Match) -> dict[Kinds, float]:
     ids = list(catalogue())
     ranked = np.argsort(-match.coverage * _sharpness(), kind="stable")[:SHORTLIST]
     worth = {ids[at]: containment()[:, at] * _sharpness()[at] for at in ranked}
-    merits: dict[Kinds, float] = {(id_,): float(match.shares @ worth[id_]) for id_ in worth}
+    merits: dict[Kinds, float] = {(id_,): float(match.share(worth[id_])) for id_ in worth}
     for one, other in combinations([id_ for id_ in worth if not catalogue()[id_].vague], 2):
-        merit = JOINED_MERIT * float(match.shares @ np.maximum(worth[one], worth[other]))
+        added = float(match.share(np.maximum(worth[other] - worth[one], 0)))
+        merit = JOINED_MERIT * (merits[one,] + added)
         if merit > merits[one,] and one not in lineage(other) and other not in lineage(one):
             merits[one, other] = merit
-    return merits
+    least = 0 if coverage(match, ids) >= MIXED_COVERAGE else LEAST_COVERAGE
+    return {kinds: merit for kinds, merit in merits.items() if coverage(match, kinds[:1]) >= least}
 
 
 @cache

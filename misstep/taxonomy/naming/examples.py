@@ -12,6 +12,7 @@ from misstep.taxonomy.points import Points
 
 READABLE_CHARS = (30, 400)
 LEAST_QUOTE_CHARS = 12
+PLAIN = r'^\p{L}[^"“”`:]*$'  # it starts with a letter, and has no quotation or label
 
 
 def typical(points: Points, count: int) -> list[str]:
@@ -22,7 +23,7 @@ def typical(points: Points, count: int) -> list[str]:
 
 
 def typical_sentences(points: Points, keywords: Keywords, most_chars: int) -> list[str]:
-    """Best first: short sentences of central rows, that state a fault in the cluster's words."""
+    """Best first: short, plain sentences of central rows, that state a fault in their words."""
     sentences = points.rows.select("sentences", central=_centrality(points)).explode("sentences")
     texts = sentences["sentences"]
     lifts = (
@@ -32,6 +33,8 @@ def typical_sentences(points: Points, keywords: Keywords, most_chars: int) -> li
         sum(lifts, sentences["central"])
         + pl.Series(role_chances(texts)[:, 0]) / 2
         + texts.str.len_chars().is_between(LEAST_QUOTE_CHARS, most_chars)
+        + texts.str.contains(PLAIN) / 2
+        - texts.str.len_chars().clip(upper_bound=most_chars) / most_chars / 2
     )
     ranked = texts.gather(score.arg_sort(descending=True)).unique(maintain_order=True)
     return [_shortened(text, most_chars) for text in ranked.head(10)]

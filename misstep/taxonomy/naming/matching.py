@@ -1,16 +1,19 @@
 """What share of some rows each of the catalogue's kinds describes.
 
 Each row gets a probability for each kind, from its embeddings and from its words. A kind covers the
-rows of the narrower kinds within it too.
+rows of the narrower kinds within it too. A row that suits no kind better than it might by chance is
+of none, as its fault may be one that the catalogue lacks.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
 from misstep.embeddings.encoder import Encoder
+from misstep.embeddings.language import not_english
 from misstep.schema.arrays import Bools, Floats, Ints, softmax
 from misstep.taxonomy.naming.catalogue import COMMON, catalogue, containment, fields
 from misstep.taxonomy.naming.kind_embeddings import kind_cosines
@@ -21,6 +24,8 @@ from misstep.taxonomy.points import Points
 MOST_ROWS = 300  # that are read of each group
 # These are in log-odds: for a cosine of 1, and for one of the kind's phrases.
 EMBEDDING_WEIGHT, WORDS_WEIGHT, PHRASE_WEIGHT = 15.0, 40.0, 2.0
+# The log-odds that some kind reaches by chance: from embeddings, and from English words.
+CHANCE_EMBEDDING, CHANCE_WORDS = 3.0, 2.5
 # Of how well a kind's field suits the rows, and of the log of its share of the whole corpus.
 FIELD_WEIGHT, FREQUENCY_WEIGHT = 2.0, 0.5
 GROUP_WEIGHT = 0.25  # of the rows' mean log-odds, which settle each row's close calls
@@ -32,7 +37,7 @@ OWN_LIFT = 0.6
 class Match:
     """Of some rows to every kind, in the catalogue's order."""
 
-    shares: Floats  # of the rows, that are estimated to be of just this kind
+    chances: Floats  # a row for each: that it is of just this kind
     typical_words: dict[str, float]  # with their lifts, the greatest first
 
     @property
@@ -40,14 +45,20 @@ class Match:
         """One that most of these rows use, and few others."""
         return next((word for word, lift in self.typical_words.items() if lift >= OWN_LIFT), None)
 
-    @property
+    @cached_property
     def coverage(self) -> Floats:
-        return self.shares @ containment()
+        return self.share(containment())
 
     @property
     def grounding(self) -> float:
-        """The share of the rows whose kind is in that family."""
-        return float(self.shares @ [kind.family == "grounding" for kind in catalogue().values()])
+        """Of the rows that have a kind, the share whose kind is in that family."""
+        is_grounding = [kind.family == "grounding" for kind in catalogue().values()]
+        return float(np.average(is_grounding, weights=self.chances.sum(axis=0) + 1e-9))
+
+    def share(self, worth: Floats | Bools) -> Floats:
+        """The rows' mean `worth`, by their kinds. The best is left out, as it may be a pun."""
+        rows = np.sort(self.chances @ worth, axis=0)
+        return np.asarray(rows[: max(len(rows) - 1, 1)].mean(axis=0))
 
 
 @dataclass(frozen=True)
@@ -55,18 +66,20 @@ class Matcher:
     read: Bools  # the rows that the arrays below are of
     odds: Floats  # by the row's embedding and phrases, and by how common the kind is in the corpus
     field_odds: Floats  # how well the row suits each kind's field
+    chance_odds: Floats  # that the row is of no kind
     terms: csr_matrix
     words: pl.DataFrame
 
     def match(self, rows: Bools) -> Match:
         own = rows[self.read]
         if not own.any():
-            return Match(np.zeros(len(catalogue()), np.float32), {})
+            return Match(np.zeros((1, len(catalogue())), np.float32), {})
         corpus, group = self.field_odds.mean(axis=0), self.field_odds[own].mean(axis=0)
         odds = self.odds[own] + WORDS_WEIGHT * word_cosines(self._typical_terms(own))
         odds += _field_prior((corpus + group) / 2)
-        shares = softmax(odds + GROUP_WEIGHT * odds.mean(axis=0)).mean(axis=0)
-        return Match(shares, typical_words(self.words, own))
+        odds = np.column_stack([odds, self.chance_odds[own]])
+        chances = softmax(odds + GROUP_WEIGHT * odds.mean(axis=0))[:, :-1]
+        return Match(chances, typical_words(self.words, own))
 
     def _typical_terms(self, own: Bools) -> csr_matrix:
         """A term counts as far as these rows use it more than others. The rest tell of subjects."""
@@ -88,7 +101,8 @@ def matcher_for(points: Points, groups: Ints, encoder: Encoder) -> Matcher:
     suits = _field_odds(with_words)
     frequencies = softmax(with_words + _field_prior(suits.mean(axis=0))).mean(axis=0)
     odds += FREQUENCY_WEIGHT * np.log(frequencies + 1 / len(catalogue()))
-    return Matcher(read, odds, suits, terms, content_words(texts))
+    chance = CHANCE_EMBEDDING + CHANCE_WORDS * ~not_english(texts).to_numpy()
+    return Matcher(read, odds, suits, chance, terms, content_words(texts))
 
 
 def _field_prior(suits: Floats) -> Floats:

@@ -7,7 +7,7 @@ from itertools import permutations
 from misstep.embeddings.terms import STEM_LETTERS
 from misstep.schema.rows import FamilyId
 from misstep.schema.taxonomy import Wording
-from misstep.taxonomy.naming.catalogue import catalogue, held_by
+from misstep.taxonomy.naming.catalogue import catalogue
 from misstep.taxonomy.naming.choosing import Kinds, best_kinds, coverage, pattern_kind
 from misstep.taxonomy.naming.examples import typical_sentences
 from misstep.taxonomy.naming.keywords import Keywords
@@ -16,8 +16,6 @@ from misstep.taxonomy.naming.matching import Match
 from misstep.taxonomy.naming.phrases import fault_phrases
 from misstep.taxonomy.points import Points
 
-# Kinds name the rows if they cover the first share of them, or the second if the fault may be new.
-LEAST_COVERAGE, SURE_COVERAGE = 0.15, 0.5
 LOOSE_COVERAGE = 0.3  # kinds that cover less are shown with a warning
 CLEAR_FAMILY = 0.65
 QUOTE_CHARS = 80  # of a sentence that is quoted as the name
@@ -33,7 +31,7 @@ class Name:
     weak_family_fit: bool
     kinds: Kinds = ()
     from_rows: tuple[Wording, ...] = ()
-    loose: bool = False  # the rows seem to have no one fault in common
+    loose: bool = False  # no known fault describes many of the rows
     repeated: bool = False  # another category has the same kinds
 
     @property
@@ -48,11 +46,12 @@ def category_name(rows: Points, match: Match, keywords: Keywords, taken: Collect
     def is_free(ids: Kinds) -> bool:
         return used.isdisjoint(_joined_name(order).casefold() for order in permutations(ids))
 
-    ranked = best_kinds(match)
-    kinds = next(filter(is_free, ranked), ranked[0])
-    if not (options := _own_names(rows, match, keywords, kinds)):
+    if ranked := best_kinds(match):
+        kinds = next(filter(is_free, ranked), ranked[0])
         known = replace(_of_kinds(kinds), loose=coverage(match, kinds) < LOOSE_COVERAGE)
         options = [known] if is_free(kinds) else _set_apart(known, match, keywords)
+    else:
+        options = _own_names(rows, match, keywords)
     return next((name for name in options if name.name.casefold() not in used), options[-1])
 
 
@@ -65,18 +64,10 @@ def pattern_names(matches: Sequence[Match], taken: Collection[str]) -> list[str 
     return [kind and catalogue()[kind].name for kind in kinds]
 
 
-def _own_names(rows: Points, match: Match, keywords: Keywords, kinds: Kinds) -> list[Name]:
-    """Names in the rows' own words, best first. There are none if the `kinds` will do."""
-    if coverage(match, kinds) >= SURE_COVERAGE:
-        return []
+def _own_names(rows: Points, match: Match, keywords: Keywords) -> list[Name]:
+    """Names in the rows' own words, best first."""
     word = match.own_word
     phrases = [p for p in fault_phrases(rows.rows["evidence"]) if word and word[:STEM_LETTERS] in p]
-    # The rows may have a fault that the catalogue lacks if these kinds do not explain their word,
-    # and either no kind does or the word makes a phrase for a fault.
-    described = kinds_described_with(word or "")
-    strange = word and not (described & held_by(kinds)).any() and (phrases or not described.any())
-    if not strange and coverage(match, kinds) >= LEAST_COVERAGE:
-        return []
     telling = sorted(keywords, key=lambda phrase: -keywords[phrase])
     sentences = typical_sentences(rows, keywords, QUOTE_CHARS)
     return [
@@ -89,7 +80,7 @@ def _set_apart(name: Name, match: Match, keywords: Keywords) -> list[Name]:
     """For a second category of one fault: with its rows' subject, or else with their wording."""
     # Words such as "source" and "step" describe many kinds. They mark only a writer's habit.
     subjects = [w for w in match.typical_words if kinds_described_with(w).mean() < COMMON_WORD]
-    notes = [", ".join(subjects[:2])] * bool(subjects) + [f"worded “{k}”" for k in keywords]
+    notes = [", ".join(subjects[:2])] * (len(subjects) > 1) + [f"worded “{k}”" for k in keywords]
     name = replace(name, repeated=True)
     return [*(replace(name, name=f"{name.name} ({n})", from_rows=("name",)) for n in notes), name]
 
@@ -125,5 +116,5 @@ def _of_rows(name: str, sentence: str, phrases: Sequence[str], match: Match) -> 
         "grounding" if match.grounding > 0.5 else "inference",
         max(match.grounding, 1 - match.grounding) < CLEAR_FAMILY,
         from_rows=("name", "definition", "annotator_question"),
-        loose=not match.own_word,
+        loose=sentence in name,
     )

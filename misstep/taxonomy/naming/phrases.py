@@ -8,6 +8,7 @@ import polars as pl
 from misstep.embeddings.lexicon import QUOTED
 from misstep.embeddings.terms import STEM_LETTERS, tokens
 from misstep.schema.arrays import Bools
+from misstep.taxonomy.naming.keywords import OTHER_LATIN
 
 # Words that make a fault of the noun after them.
 FAULT_WORDS = (
@@ -17,7 +18,7 @@ FAULT_WORDS = (
     "noisy outdated poor premature redundant slow stale unclear uneven unnatural unnecessary "
     "unrealistic unsafe unstable vague weak wrong"
 )
-TYPICAL_LIFT = 0.1
+TYPICAL_LIFT = 0.15
 LEAST_ROWS, LEAST_SHARE = 2, 0.1  # that use a word or a phrase
 # A form's labels ("Source:"), negated verbs, identifiers, and names within a sentence.
 NO_FAULT = r"\w+(:|n['’]t)|\w+[A-Z_]\w*|( [A-Z]\w*)+"
@@ -38,11 +39,11 @@ def content_words(texts: pl.Series) -> pl.DataFrame:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     plain = texts.str.replace_all(QUOTED, " ").str.replace_all(NO_FAULT, " ").str.to_lowercase()
-    word = pl.col("word")
+    word, stop = pl.col("word"), [*ENGLISH_STOP_WORDS, *OTHER_LATIN.split()]
     return (
         tokens(plain)
         .rename({"term": "word"})
-        .filter(~word.is_in(list(ENGLISH_STOP_WORDS)), ~word.str.contains(r"^(\d+|[a-z]{1,2})$"))
+        .filter(~word.is_in(stop), ~word.str.contains(r"^(\d+|[a-z]{1,2})$"))
         .with_columns(stem=word.str.head(STEM_LETTERS))
         .unique(["row", "stem"], keep="first", maintain_order=True)
     )
