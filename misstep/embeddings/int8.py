@@ -91,6 +91,7 @@ def _layer(weights: Weights) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # batches run side by side instead
     options.enable_mem_pattern = False  # it would plan, and keep, a block for each shape
+    options.enable_cpu_mem_arena = False  # each layer would keep its own peak, 250 MB in all
     # The fused kernels that it would put in, such as SkipLayerNormalization, are slower on a CPU.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays.values()]
