@@ -6,6 +6,7 @@ import zlib
 import polars as pl
 
 from misstep.reports.study import Study
+from misstep.schema.texts import gathered
 
 MOST_ROWS = 50_000
 FIRST_OF_EACH = 20  # rows of each category that go first, so that no sample loses a small one
@@ -38,7 +39,7 @@ def sampled_rows(study: Study) -> pl.DataFrame:
 
 def rows_numbered(study: Study, numbers: pl.Series) -> pl.DataFrame:
     """Those rows, with long texts cut."""
-    return study.rows[numbers - 1].with_columns(
+    return gathered(study.rows, numbers - 1).with_columns(
         pl.when(pl.col(name).str.len_chars() > most)
         .then(pl.col(name).str.head(most) + "…")
         .otherwise(name)

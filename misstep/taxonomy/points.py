@@ -11,6 +11,7 @@ from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import FeatureSpace, fit_space
 from misstep.schema.arrays import Bools, Floats, Ints, Words
 from misstep.schema.rows import FIELDS
+from misstep.schema.texts import gathered
 
 # Rows that agree on these are labelled alike.
 KEY = ("explanation", "family")
@@ -82,6 +83,5 @@ def spread(fields: pl.DataFrame, rows: pl.DataFrame, labels: pl.DataFrame) -> pl
     numbered = rows.select(*HASHED_KEY, left_out=pl.lit(None, pl.String)).with_row_index()
     keys = fields.select(*HASHED_KEY, "left_out")
     found = keys.join(numbered, keys.columns, "left", nulls_equal=True, maintain_order="left")
-    # Gathering from several chunks would copy every text.
-    every = pl.DataFrame([column.rechunk().gather(found["index"]) for column in labels])
+    every = gathered(labels, found["index"])
     return every.with_columns(unassigned_reason=pl.coalesce(found["left_out"], "unassigned_reason"))
