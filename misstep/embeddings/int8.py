@@ -8,13 +8,14 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
 from joblib import cpu_count
-from safetensors.numpy import load_file
+from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from misstep.embeddings.adapter import Weights
@@ -34,17 +35,14 @@ class Int8Backend:
     device = "cpu (int8)"
 
     def __init__(self, folder: Path, deltas: Weights, window: int) -> None:
-        weights = load_file(folder / "model.safetensors")
-        for name, delta in deltas.items():
-            weights[name] = weights[name] + delta
-        self._embeddings = _under("embeddings.", weights)
+        self._embeddings = _embedding_tables(folder)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(window, direction="left")
 
         onnxruntime.disable_telemetry_events()  # in case it was imported before misstep
         depth = json.loads((folder / "config.json").read_bytes())["num_hidden_layers"]
-        self._layers = [_layer(_under(f"encoder.layer.{n}.", weights)) for n in range(depth)]
+        self._layers = [_layer(_read(folder, f"encoder.layer.{n}.", deltas)) for n in range(depth)]
 
     def __call__(self, texts: Sequence[str]) -> Floats:
         ids = [tokens.ids for tokens in self._tokenizer.encode_batch_fast(list(texts))]
@@ -77,8 +75,21 @@ def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
         yield from (rows[start : start + size] for start in range(0, len(rows), size))
 
 
-def _under(prefix: str, weights: Weights) -> Weights:
-    return {name.removeprefix(prefix): w for name, w in weights.items() if name.startswith(prefix)}
+@lru_cache(maxsize=2)
+def _embedding_tables(folder: Path) -> Weights:
+    """Tuning leaves them alone, so the tuned and the untuned encoder share them."""
+    return _read(folder, "embeddings.", {})
+
+
+def _read(folder: Path, prefix: str, deltas: Weights) -> Weights:
+    """The base model's weights whose names start with `prefix`, plus their deltas."""
+    with safe_open(folder / "model.safetensors", "numpy") as file:
+        names = file.keys()
+        weights = {name: file.get_tensor(name) for name in names if name.startswith(prefix)}
+    return {
+        name.removeprefix(prefix): weight + deltas[name] if name in deltas else weight
+        for name, weight in weights.items()
+    }
 
 
 def _layer(weights: Weights) -> Any:
