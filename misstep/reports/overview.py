@@ -4,7 +4,8 @@ import polars as pl
 
 from misstep.reports import counts
 from misstep.reports.study import Study, is_carried_forward
-from misstep.reports.words import GIST, NOT_GIVEN, reasons_for
+from misstep.reports.words import NOT_GIVEN, reasons_for
+from misstep.schema.texts import gathered
 
 TYPICAL, BORDERLINE = 3, 2
 READABLE_CHARS = (40, 360)  # an example this long says something and is read at a glance
@@ -87,13 +88,14 @@ def disputed_table(study: Study) -> pl.DataFrame:
 
 def example_table(study: Study) -> pl.DataFrame:
     """Each category's surest rows, from its largest clusters, and its least sure ones."""
+    # Hashes stand for the ids and lengths for the texts, which would take 300 bytes a row to copy.
+    length = pl.coalesce(pl.col("evidence", "explanation").str.len_bytes())
     candidates = study.rows.select(
         "row",
-        "category",
-        "cluster",
+        pl.col("category", "cluster").hash(),
         "text",
         "confidence",
-        readable=GIST.str.len_bytes().is_between(*READABLE_CHARS),
+        readable=length.is_between(*READABLE_CHARS),
         score=pl.col("confidence") * pl.col("fit").fill_null(1),
     ).filter(study.rows["category"].is_not_null() & study.rows["explanation"].is_not_null())
 
@@ -106,12 +108,14 @@ def example_table(study: Study) -> pl.DataFrame:
         return picked.sort(*merits, "text", descending=True)
 
     readable, score = pl.col("readable"), pl.col("score")
-    distinct = candidates.with_columns(size=pl.len().over("cluster")).unique(["category", "text"])
+    distinct = candidates.with_columns(size=pl.len().over("cluster")).filter(
+        (pl.col("category") ^ pl.col("text")).is_first_distinct()
+    )
     leaders = best(distinct, "cluster", TYPICAL, readable, score).with_columns(
         turn=pl.int_range(pl.len()).over("cluster")
     )
     typical = best(leaders, "category", TYPICAL, readable, -pl.col("turn"), pl.col("size"))
-    others = distinct.join(typical, on="row", how="anti")
+    others = distinct.filter(~pl.col("row").is_in(typical["row"].implode()))
     borderline = best(others, "category", BORDERLINE, readable, -pl.col("confidence"))
     picks = pl.concat(
         rows.select("row", kind=pl.lit(kind))
@@ -120,4 +124,4 @@ def example_table(study: Study) -> pl.DataFrame:
     shown = study.rows.select(
         "category", "second_category", "explanation", "evidence", "step", "confidence", "runner_up"
     )
-    return picks.hstack(shown[picks["row"] - 1])
+    return picks.hstack(gathered(shown, picks["row"] - 1))

@@ -25,11 +25,11 @@ OWN_EVIDENCE = (
 def sampled_rows(study: Study) -> pl.DataFrame:
     """All but the faithful steps, ordered by content so that any head is a sample."""
     content = pl.struct("text", "id", "model", "dataset", "step_number").hash()
-    keys = study.rows.filter(pl.col("faithful").ne_missing(True)).select(
-        "row", "category", lot=content
-    )
+    keys = study.rows.select("row", pl.col("category").hash(), lot=content)
+    keys = keys.filter(study.rows["faithful"].ne_missing(True)).sort("lot", maintain_order=True)
     # Identical rows get different random keys, so that they are sampled independently.
-    keys = keys.with_columns(lot=pl.struct("lot", copy=pl.int_range(pl.len()).over("lot")).hash())
+    copy = pl.int_range(pl.len()) - pl.col("lot").search_sorted(pl.col("lot"), "left")
+    keys = keys.with_columns(lot=pl.struct("lot", copy=copy).hash())
     later = pl.int_range(pl.len()).over("category") >= FIRST_OF_EACH
     chosen = keys.sort("lot").sort(later, maintain_order=True).head(MOST_ROWS)
     rows = rows_numbered(study, chosen["row"])

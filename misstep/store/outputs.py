@@ -38,8 +38,14 @@ def labels_table(rows: Labelled) -> pl.DataFrame:
         while free in taken:
             free = f"input_{free}"
         renamed[name] = free
-    categories = pl.concat_list("category", "second_category").list.drop_nulls()
-    ours = rows.labels.with_columns(categories=categories).select(ADDED)
+    # Making a list for every row would take 250 bytes each, so each distinct pair gets one.
+    pair = ("category", "second_category")
+    lists = rows.labels.select(pair).unique()
+    lists = lists.with_columns(categories=pl.concat_list(pair).list.drop_nulls())
+    found = rows.labels.select(pair).join(
+        lists, pair, "left", nulls_equal=True, maintain_order="left"
+    )
+    ours = rows.labels.with_columns(found["categories"]).select(ADDED)
     return rows.table.rename(renamed).hstack(ours)
 
 

@@ -15,13 +15,9 @@ from misstep.schema.texts import gathered
 
 # Rows that agree on these are labelled alike.
 KEY = ("explanation", "family")
-# Grouping or joining on the texts would copy them all. Among ten million texts of one length, the
-# chance that any two share a 64-bit hash is three in a million.
-HASHED_KEY = (
-    pl.col("explanation").hash().alias("hash"),
-    pl.col("explanation").str.len_bytes().alias("length"),
-    pl.col("family"),
-)
+# Grouping or joining on the texts would copy them all. Among ten million texts, the chance that any
+# two share a 64-bit hash is three in a million.
+HASHED_KEY = (pl.col("explanation").hash(0) ^ pl.col("family").hash(1)).alias("key")
 
 
 @dataclass(frozen=True)
@@ -65,8 +61,8 @@ def distinct_rows(fields: pl.DataFrame) -> pl.DataFrame:
     least_step = pl.col("step").min_by("step")  # `min` would copy every step
     rows = (
         fields.filter(pl.col("left_out").is_null())
-        .group_by(*HASHED_KEY)
-        .agg(pl.first("explanation"), least_step, pl.min("dataset"), copies=pl.len())
+        .group_by(HASHED_KEY)
+        .agg(pl.first(*KEY), least_step, pl.min("dataset"), copies=pl.len())
         .select(*KEY, "step", "dataset", "copies")
     )
     hashes = np.fromiter((crc32(text.encode()) for text in rows["explanation"]), np.uint32)
@@ -80,8 +76,11 @@ def text_rows(texts: Iterable[str]) -> pl.DataFrame:
 
 def spread(fields: pl.DataFrame, rows: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
     """Give each input row the labels of its distinct row, or the reason it was left out."""
-    numbered = rows.select(*HASHED_KEY, left_out=pl.lit(None, pl.String)).with_row_index()
-    keys = fields.select(*HASHED_KEY, "left_out")
-    found = keys.join(numbered, keys.columns, "left", nulls_equal=True, maintain_order="left")
+    keys = fields.select(key=pl.when(pl.col("left_out").is_null()).then(HASHED_KEY))
+    found = keys.join(
+        rows.select(HASHED_KEY).with_row_index(), "key", "left", maintain_order="left"
+    )
     every = gathered(labels, found["index"])
-    return every.with_columns(unassigned_reason=pl.coalesce(found["left_out"], "unassigned_reason"))
+    return every.with_columns(
+        unassigned_reason=pl.coalesce(fields["left_out"], "unassigned_reason")
+    )
