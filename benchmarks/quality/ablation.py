@@ -29,6 +29,7 @@ RULES: dict[str, dict[str, object]] = {
     "Position weights": {"embeddings.lexicon.HALF_WEIGHT_WORDS": inf},
     "Dropping quotations": {"embeddings.lexicon.QUOTED": r"\b\B"},  # which matches nowhere
     "Dropping echoed words": {"embeddings.lexicon.MOST_ECHO": inf},
+    "Dropping lead-ins": {"embeddings.evidence.without_lead_in": lambda sentence: sentence},
     "Picking evidence": {
         "embeddings.evidence.PADDING": NO_LIMIT,
         "embeddings.evidence.MOST_SENTENCES": NO_LIMIT,

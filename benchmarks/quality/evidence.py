@@ -56,7 +56,13 @@ def _buried(corpus: pl.DataFrame, seed: int) -> Line:
         # So small a pool repeats word for word, which gives it away. A grader's praise does not.
         with patch("misstep.embeddings.evidence.STOCK_ROWS", len(corpus) + 1):
             line[f"{name}, repeats not used"] = score(rows)
-    return line
+    return line | {"After lead-ins": score(_led_in(corpus, _pool("lead_ins")))}
+
+
+def _led_in(corpus: pl.DataFrame, pool: list[str]) -> pl.DataFrame:
+    rng = Random(0)
+    texts = [f"{rng.choice(pool)} {t[:1].lower()}{t[1:]}" for t in corpus["explanation"]]
+    return corpus.with_columns(explanation=pl.Series(texts))
 
 
 def _bury(corpus: pl.DataFrame, pool: list[str]) -> pl.DataFrame:

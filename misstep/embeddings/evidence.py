@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.encoder import Encoder
+from misstep.embeddings.lead_ins import without_lead_in
 from misstep.embeddings.openings import find_opening, strip_opening
 from misstep.embeddings.terms import MOST_CHARS, STEM_LETTERS, TermWeights, tokens, with_pairs
 from misstep.schema.arrays import Floats, Words, softmax
@@ -67,7 +68,7 @@ def find_evidence(texts: pl.Series, boilerplate: Boilerplate, encoder: Encoder) 
         .sort("row", maintain_order=True)
         .filter(log_odds.rank("ordinal", descending=True).over("row") <= MOST_SENTENCES)
         .group_by("row", maintain_order=True)
-        .agg(sentences="sentence")
+        .agg(sentences=without_lead_in(pl.col("sentence")))
     )
     return kept.select(
         "sentences", praise=_praise(sentences), evidence=pl.col("sentences").list.join(" ")

@@ -97,6 +97,35 @@ def test_a_fault_that_the_corpus_repeats_is_kept_where_it_is_the_only_one():
     )
 
 
+@pytest.mark.parametrize(
+    "lead_in",
+    [
+        "However, it’s worth noting that",
+        "The only potential area for improvement is that",
+        "No; I would point out, though, that",
+        "A good start, but",
+        "nit:",
+    ],
+)
+def test_a_lead_in_is_no_part_of_the_evidence(example_result, lead_in):
+    led, bare = label([f"{lead_in} i{SUM[1:]}", SUM], example_result).rows(named=True)
+    assert (led["evidence"], led["confidence"]) == (SUM, bare["confidence"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The unit error is that metres were read as feet.",
+        "No mention that the vote was held twice.",
+        "The problem with the ending is that it is abrupt.",
+        "That total counts the tax twice.",
+        "However, miscounted.",
+    ],
+)
+def test_opening_words_that_may_tell_of_the_fault_are_kept(example_result, text):
+    assert label([text], example_result)["evidence"][0] == text
+
+
 def test_praise_alone_is_no_mistake(example_result):
     labels = label([" ".join(PRAISE)], example_result)
     assert labels["unassigned_reason", "evidence", "categories"].row(0) == ("no_error", None, [])

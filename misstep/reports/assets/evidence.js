@@ -5,9 +5,11 @@ const SENTENCE_GAP = /((?<=[.!?]["”’')*]{0,3})\s+|\n|(?<=[。！？]))/;
 function marked(text, evidence) {
   if (!evidence) return [text];
   const parts = text.split(SENTENCE_GAP);
-  const [first] = evidence.split(SENTENCE_GAP); // it may have lost a stock opening
   const hasWords = (part) => /\p{L}{2}/u.test(part);
-  const states = (part) => hasWords(part) && (evidence.includes(part.trim()) || part.endsWith(first));
+  // A sentence may have lost its opening words, and gained a capital.
+  const endings = evidence.toLowerCase().split(SENTENCE_GAP).filter(hasWords);
+  const states = (part) => hasWords(part)
+    && (evidence.includes(part.trim()) || endings.some((ending) => part.trim().toLowerCase().endsWith(ending)));
   if (parts.filter(hasWords).every(states)) return [text];
   return parts.map((part) => (states(part) ? element("mark", "", part) : part));
 }
