@@ -473,6 +473,14 @@ def test_traces_say_where_errors_fall_and_each_models_rate(show):
     )
 
 
+def test_sentences_that_lost_a_lead_in_are_marked(show):
+    faults = ["However, the sum is wrong.", "Also, a source is invented."]
+    text = f"Well laid out. {faults[0]} Good tone. {faults[1]}"
+    evidence = "The sum is wrong. A source is invented."
+    page = show(report_of(labelled(["a"], explanation=[text], evidence=[evidence])))
+    expect(page.locator("#list mark")).to_have_text(faults)
+
+
 def test_search_matches_are_marked_even_where_folded_away(show):
     text = "Well laid out. " * 30 + "It uses f(x) <b>. The Sum is wrong."
     rows = labelled(["a"], explanation=[text], evidence=["The Sum is wrong."], id=["case-9"])
