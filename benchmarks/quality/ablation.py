@@ -22,6 +22,7 @@ NO_LIMIT = 10**9
 RULES: dict[str, dict[str, object]] = {
     "Neighbour smoothing": {"taxonomy.clustering.clusters.SMOOTHING": 0.0},
     "k-means rounds after merging": {"taxonomy.clustering.clusters.ROUNDS": 0},
+    "Merging in stages": {"taxonomy.clustering.merging.LEFT_SHARE": 0.0},
     "Discriminants": {"taxonomy.clustering.discriminants.HALVING_VARIANCE": inf},
     "Weighing embeddings by certainty": {"embeddings.features.embedding_weight": lambda *_: 1.0},
     "Lexical features": {"embeddings.lexicon.MOST_TERMS": 0},

@@ -19,6 +19,7 @@ DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
 # encoder's uncertainty, or if they are all but the same.
 ALIKE_EMBEDDING, SAME_EMBEDDING = 0.75, 0.97
 LEAST_ROWS = 3
+LEFT_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,14 @@ class Totals:
 def merge(
     points: Points, weights: Floats, neighbours: Ints, clusters: Ints, wanted: int | None, most: int
 ) -> Ints:
-    """Join the two most similar clusters until `wanted` are left, or else until all differ."""
+    """Join the two most similar clusters until `wanted` are left, or else until all differ.
+
+    It also stops once a quarter are gone. If rows can move in between, the seed matters less.
+    """
     first = _totals(points, weights, neighbours, clusters)
     tracks = points.tracks[np.unique(clusters, return_index=True)[1]]
     homes = np.arange(len(tracks))
-    while len(alive := np.unique(homes)) > (wanted or 1):
+    while len(alive := np.unique(homes)) > max(wanted or 1, int(LEFT_SHARE * len(tracks))):
         totals = _summed(first, alive[:, None] == homes)
         similarity = unit(totals.features) @ unit(totals.features).T
         allowed = (tracks[alive] == tracks[alive, None]) & ~np.eye(len(alive), dtype=bool)
