@@ -8,7 +8,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +34,7 @@ class Int8Backend:
     device = "cpu (int8)"
 
     def __init__(self, folder: Path, deltas: Weights, window: int) -> None:
-        self._embeddings = _embedding_tables(folder)
+        self._embeddings = _read(folder, "embeddings.", deltas)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(window, direction="left")
@@ -75,12 +74,6 @@ def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
         yield from (rows[start : start + size] for start in range(0, len(rows), size))
 
 
-@lru_cache(maxsize=2)
-def _embedding_tables(folder: Path) -> Weights:
-    """Tuning leaves them alone, so the tuned and the untuned encoder share them."""
-    return _read(folder, "embeddings.", {})
-
-
 def _read(folder: Path, prefix: str, deltas: Weights) -> Weights:
     """The base model's weights whose names start with `prefix`, plus their deltas."""
     with safe_open(folder / "model.safetensors", "numpy") as file:
@@ -102,7 +95,7 @@ def _layer(weights: Weights) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # batches run side by side instead
     options.enable_mem_pattern = False  # it would plan, and keep, a block for each shape
-    options.enable_cpu_mem_arena = False  # each layer would keep its own peak, 250 MB in all
+    options.enable_cpu_mem_arena = False  # each layer would keep its own peak, 200 MB in all
     # The fused kernels that it would put in, such as SkipLayerNormalization, are slower on a CPU.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays.values()]
