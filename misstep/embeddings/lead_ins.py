@@ -43,7 +43,9 @@ WORD = "(?:" + "|".join(VAGUE_WORDS.replace("'", "['’]").split()) + ")"
 PAUSE = r"(?:[,;:]|\s?[—–]|\s-)"
 RUN = rf"(?:{WORD}{PAUSE}?\s)*{WORD}(?:{PAUSE}?\s(?:that|but|because)|{PAUSE})\s"
 # "No" counts only as an answer, since "No mention that" states a fault.
-LEAD_IN = rf"(?i)^(?:no{PAUSE}\s)?(?:{RUN})?(\S+\s)"
+NO = rf"no{PAUSE}\s"
+# Only a sentence with a lead-in matches, as finding the group in a match is slow.
+LEAD_IN = rf"(?i)^(?:(?:{NO})?{RUN}|{NO})(\S+\s)"
 
 
 def without_lead_in(sentence: pl.Expr) -> pl.Expr:
