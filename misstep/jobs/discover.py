@@ -20,12 +20,9 @@ from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns
 from misstep.schema.taxonomy import ReportOptions, Settings
+from misstep.store.batches import keep_delivery
 from misstep.store.exports import drop_export
-from misstep.store.folder import (
-    keep_delivery,
-    state_file,
-    writing_to,
-)
+from misstep.store.folder import state_file, writing_to
 from misstep.store.history import keep_overwritten
 from misstep.store.output_checks import check_free_for_taxonomy
 from misstep.taxonomy.codebooks.reading import Codebook, read_codebook

@@ -19,7 +19,8 @@ from misstep.runner import DIRECT, Runner
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import Columns, Corpus
 from misstep.schema.taxonomy import ReportOptions
-from misstep.store.folder import TAXONOMY, load_classifier, load_corrections, open_taxonomy
+from misstep.store.classifiers import load_classifier, load_corrections
+from misstep.store.folder import TAXONOMY, open_taxonomy
 from misstep.store.output_checks import check_free_for_labels
 from misstep.store.outputs import write_outputs
 from misstep.taxonomy.counting import with_counts

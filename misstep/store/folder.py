@@ -10,9 +10,6 @@ from misstep.schema.errors import MisstepError, first_problem
 from misstep.schema.rows import Columns
 from misstep.schema.taxonomy import FORMAT_VERSION, Taxonomy, Waiting
 from misstep.store.batches import every_label
-from misstep.store.batches import keep_delivery as keep_delivery
-from misstep.store.classifiers import load_classifier as load_classifier
-from misstep.store.classifiers import load_corrections as load_corrections
 from misstep.store.files import STORE, first_present, locked, replace_file
 from misstep.store.latest import (
     LATEST,
