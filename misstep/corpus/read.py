@@ -18,7 +18,7 @@ from misstep.corpus.sources import Source, filled_tables
 from misstep.corpus.tables import RawTable, ReadOptions, blaming, listed, stack
 from misstep.corpus.tools import fields as logged
 from misstep.corpus.traces import Nesting, spread_steps
-from misstep.schema.errors import MisstepError
+from misstep.schema.errors import MisstepError, NoReasonsError
 from misstep.schema.rows import CASE, LOGGED_CASE, PROMPT, SOURCE_FILE, VERDICT_KEY, Columns, Corpus
 
 
@@ -39,6 +39,7 @@ def read_corpus(
     encoding: str | None = None,
     sheet: str | None = None,
     remembered: Columns = Columns(),  # noqa: B008
+    needs_reasons: bool = True,
 ) -> Corpus:
     """Read files, folders or data frames as one batch. Bad input raises `MisstepError`.
 
@@ -87,9 +88,9 @@ def read_corpus(
     if len(read) > 1:
         fresh = ~_repeated_rows(read, notes)
         table, fields = table.filter(fresh), fields.filter(fresh)
-    if all(part.raw.is_log for part in parts) and logged.lacks_reasons(fields):
+    if needs_reasons and all(part.raw.is_log for part in parts) and logged.lacks_reasons(fields):
         origins = listed((raw.origin for raw in raws), 3, cut=300)
-        raise MisstepError(f"The graders in {origins} give no reasons. {logged.TO_CRITIQUE}")
+        raise NoReasonsError(f"The graders in {origins} give no reasons. {logged.TO_CRITIQUE}")
     batch, unused = short_hash(sum(sums)), tuple(dict.fromkeys(unused_scores))
     return Corpus(table, fields, batch, tuple(notes), unused)
 

@@ -19,7 +19,7 @@ from misstep.reports.compare.changes import case_table, find_changes
 from misstep.reports.compare.model import Changes
 from misstep.reports.compare.page import render_comparison
 from misstep.reports.redaction import unquoted, unquoted_labels
-from misstep.schema.errors import MisstepError, TooFewRowsError
+from misstep.schema.errors import MisstepError, NoReasonsError, TooFewRowsError
 from misstep.schema.rows import LABELS, Columns, Corpus, Labelled
 from misstep.stats.matching import RUNS, match_runs
 from misstep.store.files import Content, replace_file
@@ -107,8 +107,8 @@ def compare(
             taxonomy = discover(both, home, overwrite=overwrite, **finding, **reading)
             notes += taxonomy.taxonomy.made.warnings
             paths += [home] if home else []
-    except TooFewRowsError:
-        corpora = [read_corpus(source, **reading) for source in (before, after)]
+    except (TooFewRowsError, NoReasonsError):
+        corpora = [read_corpus(run, needs_reasons=False, **reading) for run in (before, after)]
         # Rows with no verdict need a taxonomy's labels to separate failures from passes.
         if any(c.fields.filter(NO_VERDICT).height for c in corpora):
             raise

@@ -14,6 +14,10 @@ class TooFewRowsError(MisstepError):
     """The input has too few explanations to find categories in."""
 
 
+class NoReasonsError(MisstepError):
+    """An evaluation tool's log has verdicts, but no explanations."""
+
+
 class BadTracesError(MisstepError):
     """The input has no traces that can be judged."""
 

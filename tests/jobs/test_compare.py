@@ -176,3 +176,11 @@ def test_the_summary_says_when_fixed_cases_fail_in_another_way(example_result):
     comparison = misstep.compare(before, after, taxonomy=example_result)
     for text in (comparison.markdown(), comparison.html()):
         assert "Of the 30 cases fixed in" in text and "4 failed in another way" in text
+
+
+def test_logs_with_no_reasons_are_compared_by_their_number_of_failures():
+    log = LOGS / "inspect-no-reasons.eval"
+    comparison = misstep.compare(log, log)
+    overall = comparison.changes.overall
+    assert overall.still_failing == overall.before > 0
+    assert any("misstep critique" in note for note in comparison.notes)
