@@ -18,7 +18,7 @@ EXAMPLES = 3  # of each outcome in each category
 MOST_CHARACTERS = 3_000  # of a quoted text
 TOO_FEW = (
     "There are too few explained failures to find categories in, so only their number is "
-    "compared. Give --taxonomy to label them."
+    "compared. --taxonomy labels any that are explained."
 )
 KIND = pl.when("failed").then(pl.col("category").fill_null(NO_CATEGORY))
 
