@@ -137,11 +137,12 @@ def _first_drafts(
         groups = extend_to_other_rows(groups, points)
         places = lay_out(points.features, settings.seed)
     given: list[Draft] = []
+    closed = settings.codebook == "closed"
     if codebook:
         seeds = seeds_of(codebook, points, space, encoder)
         groups = unclaimed(seeds, points, groups)
-        given = runner.run(seeded_drafts, seeds, points, groups < 0, places, encoder)
-    if settings.codebook == "closed" or groups.max() < 0:
+        given = runner.run(seeded_drafts, seeds, points, groups < 0, places, encoder, closed)
+    if closed or groups.max() < 0:
         return given, []
     earlier = [draft.category for draft in given]
     return given, runner.run(name_clusters, found, points, groups, places, encoder, namer, earlier)

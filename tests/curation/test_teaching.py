@@ -18,12 +18,16 @@ def rows():
     return kinds().filter(pl.col("kind").is_in(KINDS))
 
 
+def named(rows, names, out):
+    codebook = [{"id": kind, "name": name} for kind, name in zip("abc", names, strict=True)]
+    return misstep.discover(rows, out, codebook=codebook, closed=True).folder
+
+
 @pytest.fixture(scope="module")
 def original(rows, tmp_path_factory):
-    """A codebook whose names say nothing, so that many labels start out wrong."""
-    codebook = [{"id": kind, "name": name} for kind, name in zip("abc", "XYZ", strict=True)]
-    out = tmp_path_factory.mktemp("blind")
-    return misstep.discover(rows, out, codebook=codebook, closed=True).folder
+    """A codebook with two of its names swapped, so that many labels start out wrong."""
+    names = ["Contradiction", "Wrong argument reading", "Confusion"]
+    return named(rows, names, tmp_path_factory.mktemp("swapped"))
 
 
 @pytest.fixture
@@ -106,7 +110,8 @@ def test_a_copy_follows_and_no_stored_row_is_embedded_again(example_folder, tmp_
     assert labels_in(folder).filter(explanation=text)["category"].to_list() == [None]
 
 
-def test_picked_rows_draw_their_like_whatever_their_order(original, rows, tmp_path):
+def test_picked_rows_draw_their_like_whatever_their_order(rows, tmp_path):
+    original = named(rows, "XYZ", tmp_path / "blind")  # these names say nothing
     before, outcomes = wrong(labels_in(original)), []
     picked = before.gather_every(3).partition_by("truth")
     for order in (picked, picked[::-1]):

@@ -8,6 +8,7 @@ from conftest import EXAMPLE
 from living import cli, copied, kinds, labels_in, whole
 
 import misstep
+from misstep.taxonomy.codebooks import seeding
 from misstep.taxonomy.codebooks.reading import read_codebook
 
 OURS = [
@@ -142,3 +143,19 @@ def test_the_flow_takes_a_codebook():
     for codebook in ("grace", ["a.json", "b.json"], OURS):
         given = discover_flow.validate_parameters({"source": "x.csv", "codebook": codebook})
         assert given["codebook"]
+
+
+def test_a_closed_codebook_leaves_out_a_kind_that_it_lacks(example):
+    labels = misstep.discover(example, codebook="grace", closed=True).labels
+    arithmetic = labels.filter(intended_kind="arithmetic_slip")["category"]
+    assert arithmetic.is_null().mean() > 0.8
+
+
+def test_a_closed_codebook_learns_from_rows_that_are_far_from_its_wording(monkeypatch):
+    def directions(least_cosine):
+        monkeypatch.setattr(seeding, "LEAST_COSINE", least_cosine)
+        found = misstep.discover(kinds()["explanation"], codebook="grace", closed=True).classifier
+        by_cluster = zip(found.centroids.ids, found.centroids.coarse, strict=True)
+        return {found.owners[id_].category: row.tolist() for id_, row in by_cluster}
+
+    assert directions(2) == directions(-2)  # whether no cluster is near enough, or all are

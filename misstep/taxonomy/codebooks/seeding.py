@@ -75,13 +75,22 @@ def unclaimed(seeds: Sequence[Seed], points: Points, clusters: Ints) -> Ints:
 
 
 def seeded_drafts(
-    seeds: Sequence[Seed], points: Points, free: Bools, places: Floats, encoder: Encoder
+    seeds: Sequence[Seed],
+    points: Points,
+    free: Bools,
+    places: Floats,
+    encoder: Encoder,
+    closed: bool,
 ) -> list[Draft]:
-    """A draft for every seed, even one that draws none of the `free` rows."""
+    """A draft for every seed, even one that draws none of the `free` rows.
+
+    In a closed codebook no other category competes, so all rows help to set the directions. The
+    clusters are still made of `free` rows alone, so that a row far from those fits nothing.
+    """
     directions = start = _directions(seeds)
     for _ in range(ROUNDS):
-        members = _nearest(directions, seeds, points, free) == np.arange(len(seeds))[:, None]
-        directions = _moved(start, members, points)
+        nearest = _nearest(directions, seeds, points, free | closed)
+        directions = _moved(start, nearest == np.arange(len(seeds))[:, None], points)
     homes = _nearest(directions, seeds, points, free)
     numbers = dict.fromkeys(homes[homes >= 0].tolist())  # in the order that `renumbered` gives
     drafts = draft_categories(points, renumbered(homes), places, encoder) if numbers else []
