@@ -8,12 +8,21 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Words = NDArray[np.str_]
 
+BLOCK_ROWS = 256
+
 
 def unit(vectors: Floats) -> Floats:
     """Scale each vector to length one. A zero vector stays zero."""
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     scaled: Floats = (vectors / np.maximum(lengths, 1e-9)).astype(np.float32, copy=False)
     return scaled
+
+
+def dot_products(vectors: Floats, others: Floats) -> NDArray[np.float64]:
+    """Of each vector with each other, in double precision, with no such copy of all `vectors`."""
+    vectors, columns = np.atleast_2d(vectors), others.T.astype(np.float64)
+    blocks = np.array_split(vectors, len(vectors) // BLOCK_ROWS + 1)
+    return np.concatenate([block @ columns for block in blocks])
 
 
 def group_means(vectors: Floats, groups: Ints) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from misstep.schema.arrays import Bools, Floats, Ints, Words, group_means, unit
+from misstep.schema.arrays import Bools, Floats, Ints, Words, dot_products, group_means, unit
 from misstep.taxonomy.points import Points
 
 FINE_WEIGHT = 0.01  # enough to choose among a category's clusters, too little to change category
@@ -30,10 +30,10 @@ class Centroids:
     slopes: Floats  # how a row's place follows its offset from `fine`
     handicaps: Floats  # taken off a row's score; 0 but for a rare category
 
-    def scores(self, features: NDArray[np.floating]) -> NDArray[np.floating]:
+    def scores(self, features: Floats) -> NDArray[np.float64]:
         """A row belongs to the cluster for which it scores highest."""
         directions = self.coarse + np.float32(FINE_WEIGHT) * self.fine
-        return np.asarray(features @ directions.T - self.handicaps)
+        return dot_products(features, directions) - self.handicaps
 
     def take(self, which: Ints | Bools) -> "Centroids":
         return Centroids(**{name: array[which] for name, array in vars(self).items()})

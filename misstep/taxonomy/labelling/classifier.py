@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import FeatureSpace
-from misstep.schema.arrays import Words
+from misstep.schema.arrays import Floats, Words, dot_products
 from misstep.schema.rows import LABELS, NO_MISTAKE, FamilyId
 from misstep.schema.taxonomy import Category, Family
 from misstep.taxonomy.labelling.centroids import Centroids, joined, places_of
@@ -78,9 +77,7 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
     If `within` names categories, each row gets one of those. Any other may be its runner-up.
     """
     centroids, rows = classifier.centroids, np.arange(len(points))
-    features, embeddings = (
-        array.astype(np.float64) for array in (points.features, points.embeddings)
-    )
+    features, embeddings = points.features, points.embeddings
     owners = owner_table({id_: classifier.owners[id_] for id_ in centroids.ids.tolist()})
     categories, families = (owners[name].to_numpy().astype(str) for name in ("category", "family"))
     track = points.tracks[:, None]
@@ -88,12 +85,12 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
 
     cosines = np.where(barred, -9, centroids.scores(features))
     scores, of_none = cosines, cosines.max(axis=1) - NO_CATEGORY_MARGIN
-    fits = embeddings @ centroids.embeddings.T
+    fits = dot_products(embeddings, centroids.embeddings)
     if classifier.lessons:
         lessons = classifier.lessons.of([*centroids.ids.tolist(), NO_CLUSTER])
-        learnt = features @ lessons.weights.T + lessons.biases
+        learnt = dot_products(features, lessons.weights) + lessons.biases
         scores, of_none = scores + learnt[:, :-1], of_none + learnt[:, -1]
-        fits = np.maximum(fits, embeddings @ lessons.embeddings[:-1].T)
+        fits = np.maximum(fits, dot_products(embeddings, lessons.embeddings[:-1]))
     offered = np.where(np.isin(categories, within), scores, -99) if within else scores
     cluster = offered.argmax(axis=1)
     ids, homes = np.unique(categories, return_inverse=True)  # numbers compare faster than names
@@ -115,7 +112,7 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
         pl.all().gather(cluster), confidence=confidence.round(3), runner_up=runner_up
     )
     assigned = pl.Series(reason == "")
-    x, y = places_of(points.features, centroids, cosines.argmax(axis=1)).T
+    x, y = places_of(features, centroids, cosines.argmax(axis=1)).T
     return (
         labels.select(pl.when(assigned).then(name).name.keep() for name in labels.columns)
         .with_columns(
@@ -131,7 +128,7 @@ def classify(points: Points, classifier: Classifier, within: Sequence[str] = ())
     )
 
 
-def no_mistake(rows: pl.DataFrame, embeddings: NDArray[np.floating], encoder: Encoder) -> Words:
+def no_mistake(rows: pl.DataFrame, embeddings: Floats, encoder: Encoder) -> Words:
     """For each row with its evidence, "no_diagnosis", "no_error", or "" if it states a mistake."""
     classes = encoder.classes
     # A tuned encoder judges a single sentence better than its words do.
@@ -139,7 +136,7 @@ def no_mistake(rows: pl.DataFrame, embeddings: NDArray[np.floating], encoder: En
     reasons = np.where(rows["praise"].to_numpy() >= least_praise, "no_error", "")
     if not classes:
         return reasons
-    cosines = embeddings.astype(np.float64, copy=False) @ np.stack(list(classes.values())).T
+    cosines = dot_products(embeddings, np.stack(list(classes.values())))
     nearest = np.array(list(classes))[cosines.argmax(axis=1)]
     clear = np.isin(nearest, NO_MISTAKE) & (cosines.max(axis=1) >= NO_MISTAKE_COSINE)
     return np.where(clear & (reasons == ""), nearest, reasons)
