@@ -1,6 +1,7 @@
 """Store a batch: label it, test it for drift, and add any new categories that it brings."""
 
 import datetime
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -36,6 +37,8 @@ from misstep.taxonomy.labelling.corrections import corrected
 from misstep.taxonomy.labelling.shards import label_distinct, labelled_batch
 from misstep.taxonomy.points import distinct_rows
 from misstep.taxonomy.sample import refuse_if_threshold_needed
+
+FOUNDING_ROWS = 15  # more than `discover` asks, as more rows are to come
 
 
 @dataclass(frozen=True)
@@ -173,9 +176,11 @@ def _discover_or_wait(request: _Request, waiting: Waiting, notes: list[str]) -> 
         request.corpus.batch,
     )
     settings = waiting.settings if namer else waiting.settings.model_copy(update={"llm": None})
-    try:
-        result = discover_in(corpus, settings, folder, runner)
-    except TooFewRowsError:
+    result = None
+    if corpus.fields["left_out"].null_count() >= FOUNDING_ROWS:
+        with suppress(TooFewRowsError):
+            result = discover_in(corpus, settings, folder, runner)
+    if result is None:
         commit(folder, waiting)
         return _result("waiting", request, waiting, notes)
     ids = pl.concat(pl.repeat(batch.id, batch.rows, eager=True) for batch in waiting.batches)

@@ -21,7 +21,7 @@ from misstep.taxonomy.points import Points, distinct_rows, points_in
 from misstep.taxonomy.preloading import preloading
 
 SAMPLE_ROWS = 2_500
-LEAST_ROWS, LEAST_DISTINCT = 15, 5
+LEAST_ROWS, LEAST_DISTINCT = 10, 5
 FOREIGN_SHARE = 0.05
 PRAISE_SHARE = 0.1
 NOISE_SHARE, NOISE_COSINE = 0.15, 0.24

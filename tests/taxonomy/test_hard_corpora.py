@@ -32,8 +32,14 @@ def languages():
 
 def test_too_few_distinct_rows_are_refused(example):
     for texts, found in ((example["explanation"][:5], 5), (["The sum is off by two."] * 80, 1)):
-        with pytest.raises(misstep.MisstepError, match=f"at least 15 .* of which {found} differ"):
+        with pytest.raises(misstep.MisstepError, match=f"at least 10 .* of which {found} differ"):
             discover(texts)
+
+
+@pytest.mark.parametrize("start", range(0, 60, 12))
+def test_the_dozen_failures_of_a_small_run_work(example, start):
+    result = discover(example["explanation"][start : start + 12])
+    assert result.labels["category"].count() >= 6  # most have a kind to themselves
 
 
 def test_thirty_rows_work(example):
