@@ -11,7 +11,7 @@ from benchmarks.quality.caching import caching
 from benchmarks.quality.codebook import codebook
 from benchmarks.quality.evidence import evidence
 from benchmarks.quality.graders import graders
-from benchmarks.quality.groups import groups
+from benchmarks.quality.groups import groups, varied
 from benchmarks.quality.kinds import kinds
 from benchmarks.quality.stability import stability
 from benchmarks.quality.teaching import teaching
@@ -30,7 +30,8 @@ def main(
     context.obj = context.with_resource(caching(cache))
 
 
-for command in (groups, stability, kinds, evidence, graders, codebook, teaching, ablation):
+COMMANDS = (groups, varied, stability, kinds, evidence, graders, codebook, teaching, ablation)
+for command in COMMANDS:
     app.command()(command)
 app.add_typer(names.app, name="names")
 app()

@@ -25,6 +25,7 @@ RULES: dict[str, dict[str, object]] = {
     "Merging in stages": {"taxonomy.clustering.merging.LEFT_SHARE": 0.0},
     "Discriminants": {"taxonomy.clustering.discriminants.HALVING_VARIANCE": inf},
     "Weighing embeddings by certainty": {"embeddings.features.embedding_weight": lambda *_: 1.0},
+    "Weighing words against chance": {"embeddings.lexicon.FULL_EXCESS": 1e-9},
     "Lexical features": {"embeddings.lexicon.MOST_TERMS": 0},
     "Embeddings among the features": {"embeddings.features.embedding_weight": lambda *_: 0.0},
     "Position weights": {"embeddings.lexicon.HALF_WEIGHT_WORDS": inf},

@@ -44,6 +44,16 @@ def groups(
     show("Mean AMI", (_summary(title, own, scores) for title, own in whole.items()))
 
 
+def varied(context: typer.Context, seeds: given.Seeds = given.SEEDS) -> None:
+    """The same on small model-written corpora from other fields, whose rows share few words."""
+    fields = given.read(given.OWN, "varied_notes").partition_by("dataset", as_dict=True)
+    lines = (
+        {"Corpus": name, **_scores(fields[name,], seeds, context.obj)["AMI"]}
+        for (name,) in sorted(fields)
+    )
+    show("AMI", lines, mean=True)
+
+
 def _scores(corpus: pl.DataFrame, seeds: int, memory: Memory) -> Scores:
     texts, runs = corpus["explanation"].fill_null("").to_list(), []
     for seed in range(seeds):

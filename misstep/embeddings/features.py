@@ -24,12 +24,13 @@ class FeatureSpace:
     boilerplate: Boilerplate
     lexicon: TermWeights
     embedding_weight: float
+    word_weight: float
     mean: Floats
     student: Student
 
     def features(self, embeddings: Floats, evidence: pl.Series) -> Floats:
         words = self.lexicon.project(weighted_words(evidence), len(evidence))
-        return unit(_joined(self.embedding_weight * embeddings, words) - self.mean)
+        return unit(_joined(embeddings, words, self.embedding_weight, self.word_weight) - self.mean)
 
 
 def fit_space(
@@ -42,11 +43,10 @@ def fit_space(
     """`rows` have `evidence` and `step`."""
     words = weighted_words(rows["evidence"])
     # Where there are several languages, words would only tell the languages apart.
-    lexicon = fit_lexicon(words.clear() if multilingual else words, rows["step"])
-    weight = embedding_weight(embeddings, encoder)
-    mean = _joined(weight * embeddings, lexicon.project(words, len(rows))).mean(axis=0)
-    student = no_student(embeddings.shape[1])
-    return FeatureSpace(boilerplate, lexicon, weight, mean, student)
+    lexicon, word_weight = fit_lexicon(words.clear() if multilingual else words, rows["step"])
+    weights = embedding_weight(embeddings, encoder), word_weight
+    mean = _joined(embeddings, lexicon.project(words, len(rows)), *weights).mean(axis=0)
+    return FeatureSpace(boilerplate, lexicon, *weights, mean, no_student(embeddings.shape[1]))
 
 
 def embedding_weight(embeddings: Floats, encoder: Encoder) -> float:
@@ -56,5 +56,5 @@ def embedding_weight(embeddings: Floats, encoder: Encoder) -> float:
     return float(certainty / USUAL_CERTAINTY) ** 2
 
 
-def _joined(embeddings: Floats, words: Floats) -> Floats:
-    return np.hstack([embeddings, unit(words)])
+def _joined(embeddings: Floats, words: Floats, weight: float, word_weight: float) -> Floats:
+    return np.hstack([weight * embeddings, word_weight * unit(words)])

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from misstep.embeddings.terms import TermWeights, rows_per_term, stems, term_matrix
+from misstep.schema.arrays import Floats, Words
 
 DIMENSIONS = 48
 MOST_TERMS = 5_000
@@ -16,6 +17,8 @@ QUOTED = (
 )
 # So does a word that is this often found in its row's own step.
 MOST_ECHO = 0.3
+# Words count in full once this share of the SVD's variance is more than shuffled words would give.
+FULL_EXCESS = 0.08
 
 
 def weighted_words(texts: pl.Series) -> pl.DataFrame:
@@ -28,11 +31,11 @@ def weighted_words(texts: pl.Series) -> pl.DataFrame:
     )
 
 
-def fit_lexicon(words: pl.DataFrame, steps: pl.Series) -> TermWeights:
-    """An SVD of TF-IDF. The steps decide which words count, and are never needed again."""
-    from sklearn.feature_extraction.text import TfidfTransformer
-    from sklearn.utils.extmath import randomized_svd
+def fit_lexicon(words: pl.DataFrame, steps: pl.Series) -> tuple[TermWeights, float]:
+    """An SVD of TF-IDF, and a weight for it from 0 to 1.
 
+    The steps decide which words count, and are never needed again.
+    """
     rows = len(steps)
     terms = (
         rows_per_term(words)
@@ -41,13 +44,30 @@ def fit_lexicon(words: pl.DataFrame, steps: pl.Series) -> TermWeights:
         .head(MOST_TERMS)
     )
     vocabulary = terms["term"].to_numpy().astype(np.str_)
-    weights = np.zeros((len(terms), DIMENSIONS), np.float32)
+    weights, excess = np.zeros((len(terms), DIMENSIONS), np.float32), 0.0
     if len(terms):
-        tfidf = TfidfTransformer()
-        matrix = tfidf.fit_transform(term_matrix(words, vocabulary, rows))
-        count = max(1, min(DIMENSIONS, rows // 2, len(terms)))
-        weights[:, :count] = (randomized_svd(matrix, count, random_state=0)[2] * tfidf.idf_).T
-    return TermWeights(vocabulary, weights)
+        variances, axes = _svd(words, vocabulary, rows)
+        weights[:, : len(axes)] = axes.T
+        # Among few and varied rows words meet only by chance, and their SVD is noise.
+        known = words.join(terms, "term", "semi", maintain_order="left")
+        shuffled = known.with_columns(pl.col("row").shuffle(seed=0)).unique(
+            ["row", "term"], keep="first", maintain_order=True
+        )
+        by_chance, _ = _svd(shuffled, vocabulary, rows)
+        excess = np.maximum(variances - by_chance, 0).sum() / max(variances.sum(), 1e-9)
+    return TermWeights(vocabulary, weights), min(float(excess) / FULL_EXCESS, 1.0)
+
+
+def _svd(words: pl.DataFrame, vocabulary: Words, rows: int) -> tuple[Floats, Floats]:
+    """The variance on each axis but the first, which is near the mean, and each axis's weights."""
+    from sklearn.feature_extraction.text import TfidfTransformer
+    from sklearn.utils.extmath import randomized_svd
+
+    tfidf = TfidfTransformer()
+    matrix = tfidf.fit_transform(term_matrix(words, vocabulary, rows))
+    count = max(1, min(DIMENSIONS, rows // 2, len(vocabulary)))
+    _, lengths, axes = randomized_svd(matrix, count, random_state=0)
+    return lengths[1:] ** 2, axes * tfidf.idf_
 
 
 def echoed_terms(words: pl.DataFrame, steps: pl.Series) -> pl.DataFrame:

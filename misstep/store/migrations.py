@@ -42,7 +42,8 @@ def upgrade_model(state: Taxonomy | Waiting) -> None:
 def upgraded_arrays(arrays: dict[str, Any]) -> dict[str, Any]:
     renamed = {FORMAT_1_ARRAYS.get(name, name): array for name, array in arrays.items()}
     if "view.mean" in arrays:
-        renamed |= {"embedding_weight": np.array(1.0), "boilerplate.sentences": np.array([], str)}
+        renamed |= {"embedding_weight": np.array(1.0), "word_weight": np.array(1.0)}
+        renamed["boilerplate.sentences"] = np.array([], str)
         # A student that was taught no cluster leaves every unsure row to the encoder, as it did.
         renamed["student.taught"] = np.zeros((0, len(arrays["sketch.mean"])), np.float32)
         renamed["student.least_familiarity"] = renamed["student.rescaling"] = np.array(0.0)

@@ -134,3 +134,12 @@ STOP_WORDS = "the of and to a in it is was for on as at by an be or if so but th
 def test_text_with_no_structure_gets_no_categories(words):
     with pytest.raises(misstep.MisstepError, match="say what went wrong"):
         discover(jumbles(words))
+
+
+@pytest.mark.parametrize("field", ["agent_traces", "code_review", "crowd_text"])
+def test_words_that_meet_by_chance_do_not_make_the_groups(field):
+    rows = pl.read_ndjson(CRITIQUES / "varied_notes.jsonl").filter(dataset=field)
+    result = discover(rows["explanation"])
+    assert result.classifier.space.word_weight < 0.6
+    found = agreement(result.labels["category"].to_list(), rows["gold_category"].to_list())
+    assert found.ami > 0.25
