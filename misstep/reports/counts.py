@@ -70,20 +70,20 @@ def cluster_ids() -> list[pl.Expr]:
 
 def tally(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     """`SUMS` for each group and category. Rows with a null category only add to a group's size."""
-    cells = rows.select(*keys, "category").with_columns(cell=pl.struct(pl.all()).hash())
+    cells = rows.select(*keys, "category")
+    cells = cells.with_columns(cell=cells.hash_rows())
     names = cells.unique("cell")
     units = rows.select("text", "trace", cell=cells["cell"], group=pl.struct(*keys, 0).hash())
 
     def sums(*cluster: str) -> pl.DataFrame:
-        hits = pl.col("len").cast(pl.Int64)
-        clusters = units.select("cell", unit=pl.struct("group", *cluster).hash())
+        # Each of a cluster's y rows adds y to the squares, and n to the products.
+        size = pl.col("size")
+        texts = (1 / size).sum().round() if cluster == ("text",) else pl.lit(0)
+        hits, sizes = (_sized(units, key, *cluster).group_by("cell") for key in ("cell", "group"))
         return (
-            clusters.group_by("cell", "unit")
-            .len()
-            .with_columns(count=hits, squares=hits**2, products=hits * hits.sum().over("unit"))
-            .with_columns(texts=pl.lit(cluster == ("text",), pl.Int64))
-            .group_by("cell")
-            .agg(pl.col(SUMS).sum())
+            hits.agg(count=pl.len(), squares=size.sum(), texts=texts)
+            .join(sizes.agg(products=size.sum()), "cell")
+            .select("cell", pl.col(SUMS).cast(pl.Int64))
         )
 
     parts = [sums("text")]
@@ -91,6 +91,14 @@ def tally(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
         # Pairs of rows that share both a trace and a text would be counted twice.
         parts += [sums("trace"), sums("trace", "text").with_columns(-pl.col(SUMS))]
     return add_up([names.join(pl.concat(parts), on="cell")], keys)
+
+
+def _sized(units: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """Each row's `cell`, and how many rows share its `keys`. Grouping takes 300 bytes a row."""
+    unit = pl.col("unit")
+    size = unit.search_sorted(unit, "right") - unit.search_sorted(unit, "left")
+    ordered = units.select("cell", unit=units.select(keys).hash_rows()).sort("unit")
+    return ordered.select("cell", size=size.cast(pl.Int64))
 
 
 def add_up(tallies: Sequence[pl.DataFrame], keys: Sequence[str]) -> pl.DataFrame:
