@@ -61,8 +61,9 @@ class Drift:
 def batch_counts(fields: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:
     """All that `find_drift` needs of one batch: a small table, to store beside its labels."""
     rows = fields.select(*STRATA, *counts.cluster_ids())
-    found = counts.tally(diagnosed(rows.hstack(labels["category", "unassigned_reason"])), STRATA)
-    return found.drop("texts")
+    rows = rows.hstack(labels["category", "unassigned_reason"])
+    found = counts.tally(diagnosed(rows.cast({pl.String: pl.Categorical})), STRATA)  # less to copy
+    return found.drop("texts").cast({pl.Categorical: pl.String})
 
 
 def diagnosed(rows: pl.DataFrame) -> pl.DataFrame:
