@@ -86,11 +86,17 @@ def _praise(sentences: pl.DataFrame) -> pl.Series:
 
 
 def _stock_padding() -> pl.Expr:
-    """A padded text's stock sentences, but for a fault that is far surer than the text's own."""
+    """The stock sentences to drop from a text that has a sentence of its own.
+
+    A padded text keeps only a fault that is far surer than its own. Any other text loses only
+    those that clearly state none, and are too long to be a label such as "Tone."
+    """
     log_odds, stock = pl.col("log_odds"), pl.col("stock")
     own_best = pl.when(~stock).then(log_odds).max().over("row")
     padded = _padded((stock & (log_odds <= SURE_LOG_ODDS)) | (log_odds < 0))
-    return padded & stock & (log_odds - own_best.clip(0) <= SURE_LOG_ODDS).fill_null(False)
+    idle = (pl.col("fault") <= 1 - SURE_ROLE) & pl.col("sentence").str.contains(" .+ ")
+    weak = (log_odds - own_best.clip(0) <= SURE_LOG_ODDS).fill_null(False)
+    return (padded | idle) & stock & weak
 
 
 def _with_second_opinion(sentences: pl.DataFrame, encoder: Encoder) -> pl.DataFrame:

@@ -36,16 +36,16 @@ VAGUE_WORDS = """
     things matters make noticing finding objection reservation difficulty defect fault blocker
     blocking falls goes down holds back keeps loses lost earning deducted higher lower full perfect
     score marks credit good fine nice solid strong promising sound start try work approach glance
-    written response answer solution submission output model model's reader
+    written response answer solution submission output model model's reader explanation severity high low
 """
-WORD = "(?:" + "|".join(VAGUE_WORDS.replace("'", "['’]").split()) + ")"
+WORD = "(?:" + "|".join(VAGUE_WORDS.replace("'", "['’]").split()) + r"|steps?\s\d+)"
 # It is the longest run of them that ends in a pause or a conjunction, and leaves two words or more.
-PAUSE = r"(?:[,;:]|\s?[—–]|\s-)"
+PAUSE = r"(?:\**[,;:\]]\**|\s?[—–]|\s-)"  # with any Markdown, as in "**Issue**:"
 RUN = rf"(?:{WORD}{PAUSE}?\s)*{WORD}(?:{PAUSE}?\s(?:that|but|because)|{PAUSE})\s"
 # "No" counts only as an answer, since "No mention that" states a fault.
 NO = rf"no{PAUSE}\s"
 # Only a sentence with a lead-in matches, as finding the group in a match is slow.
-LEAD_IN = rf"(?i)^(?:(?:{NO})?{RUN}|{NO})(\S+\s)"
+LEAD_IN = rf"(?i)^[-*\[\s]*(?:(?:{NO})?{RUN}|{NO})(\S+\s)"
 
 
 def without_lead_in(sentence: pl.Expr) -> pl.Expr:
