@@ -56,7 +56,10 @@ def _buried(corpus: pl.DataFrame, seed: int) -> Line:
         # So small a pool repeats word for word, which gives it away. A grader's praise does not.
         with patch("misstep.embeddings.evidence.STOCK_ROWS", len(corpus) + 1):
             line[f"{name}, repeats not used"] = score(rows)
-    return line | {"After lead-ins": score(_led_in(corpus, _pool("lead_ins")))}
+    return line | {
+        "After a lead-in": score(_led_in(corpus, _pool("lead_ins"))),
+        "Beside one sentence": score(_bury(corpus, _pool("other_padding"), 1)),
+    }
 
 
 def _led_in(corpus: pl.DataFrame, pool: list[str]) -> pl.DataFrame:
@@ -65,11 +68,11 @@ def _led_in(corpus: pl.DataFrame, pool: list[str]) -> pl.DataFrame:
     return corpus.with_columns(explanation=pl.Series(texts))
 
 
-def _bury(corpus: pl.DataFrame, pool: list[str]) -> pl.DataFrame:
+def _bury(corpus: pl.DataFrame, pool: list[str], count: int = SENTENCES) -> pl.DataFrame:
     rng, texts = Random(0), []
     for text in corpus["explanation"]:
-        sentences = rng.sample(pool, SENTENCES)
-        sentences.insert(rng.randint(0, SENTENCES), _ended(text))
+        sentences = rng.sample(pool, count)
+        sentences.insert(rng.randint(0, count), _ended(text))
         texts.append(" ".join(sentences))
     return corpus.with_columns(explanation=pl.Series(texts))
 

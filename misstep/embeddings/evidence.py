@@ -34,6 +34,8 @@ RUN_LOG_ODDS, SURE_LOG_ODDS = 0.5, 2.0
 # of a usual sentence, is weighed and added to the log odds.
 LONG_TEXT, USUAL_MARGIN, ENCODER_WEIGHT = 6, 0.4, 8
 MOST_SENTENCES = 8  # that are kept
+# A sentence of one or two words may be a label, such as "Tone.", whatever role it seems to have.
+NO_LABEL = pl.col("sentence").str.contains(" .+ ")
 STOCK_SHARE, STOCK_ROWS = 0.02, 10
 
 
@@ -57,14 +59,14 @@ def find_evidence(texts: pl.Series, boilerplate: Boilerplate, encoder: Encoder) 
     """For each text, its `evidence`, those `sentences` as a list, and its `praise`."""
     log_odds = pl.col("log_odds")
     sentences = _with_roles(texts, boilerplate)
-    # In a plain statement of a fault even neutral sentences tell what kind it is, so all are kept.
+    # In a plain statement of a fault even neutral sentences tell what kind it is, so they are kept.
     # That holds too for what is left of a padded text once its stock sentences are gone.
     own = sentences.filter(~_stock_padding())
     padded = _with_second_opinion(own.filter(_padded(log_odds < 0)), encoder).filter(
         ~_padded(log_odds < 0) | _best_run(log_odds - RUN_LOG_ODDS) | (log_odds > SURE_LOG_ODDS)
     )
     kept = (
-        pl.concat([own.filter(~_padded(log_odds < 0)), padded])
+        pl.concat([own.filter(~_padded(log_odds < 0), ~_praise_beside_fault()), padded])
         .sort("row", maintain_order=True)
         .filter(log_odds.rank("ordinal", descending=True).over("row") <= MOST_SENTENCES)
         .group_by("row", maintain_order=True)
@@ -85,16 +87,20 @@ def _praise(sentences: pl.DataFrame) -> pl.Series:
     return sentences.group_by("row", maintain_order=True).agg(count)["praise"]
 
 
+def _praise_beside_fault() -> pl.Expr:
+    return (pl.col("praise") >= SURE_ROLE) & NO_LABEL & (pl.max("log_odds").over("row") > 0)
+
+
 def _stock_padding() -> pl.Expr:
     """The stock sentences to drop from a text that has a sentence of its own.
 
     A padded text keeps only a fault that is far surer than its own. Any other text loses only
-    those that clearly state none, and are too long to be a label such as "Tone."
+    those that clearly state none.
     """
     log_odds, stock = pl.col("log_odds"), pl.col("stock")
     own_best = pl.when(~stock).then(log_odds).max().over("row")
     padded = _padded((stock & (log_odds <= SURE_LOG_ODDS)) | (log_odds < 0))
-    idle = (pl.col("fault") <= 1 - SURE_ROLE) & pl.col("sentence").str.contains(" .+ ")
+    idle = (pl.col("fault") <= 1 - SURE_ROLE) & NO_LABEL
     weak = (log_odds - own_best.clip(0) <= SURE_LOG_ODDS).fill_null(False)
     return (padded | idle) & stock & weak
 

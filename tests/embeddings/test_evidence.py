@@ -105,6 +105,8 @@ def test_a_fault_that_the_corpus_repeats_is_kept_where_it_is_the_only_one():
         "No; I would point out, though, that",
         "A good start, but",
         "nit:",
+        "[Major]",
+        "- **Step 3**:",
     ],
 )
 def test_a_lead_in_is_no_part_of_the_evidence(example_result, lead_in):
@@ -124,6 +126,20 @@ def test_a_lead_in_is_no_part_of_the_evidence(example_result, lead_in):
 )
 def test_opening_words_that_may_tell_of_the_fault_are_kept(example_result, text):
     assert label([text], example_result)["evidence"][0] == text
+
+
+def test_a_short_explanation_loses_its_praise(example_result):
+    assert label([f"{PRAISE[0]} {SUM}"], example_result)["evidence"][0] == SUM
+
+
+@pytest.mark.parametrize(
+    ("opener", "kept"),
+    [("Let me evaluate this step by step.", False), ("Tone.", True), ("It is off topic.", True)],
+)
+def test_a_short_explanation_loses_a_stock_sentence_unless_it_may_be_the_fault(opener, kept):
+    texts = pl.Series([f"{opener} It adds {n} and 1 wrongly." for n in range(20)] + [SUM] * 20)
+    evidence = find_evidence(texts, find_boilerplate(texts), ENCODER)["evidence"]
+    assert evidence[0] == f"{opener} " * kept + "It adds 0 and 1 wrongly."
 
 
 def test_praise_alone_is_no_mistake(example_result):
