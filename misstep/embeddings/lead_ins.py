@@ -36,7 +36,8 @@ VAGUE_WORDS = """
     things matters make noticing finding objection reservation difficulty defect fault blocker
     blocking falls goes down holds back keeps loses lost earning deducted higher lower full perfect
     score marks credit good fine nice solid strong promising sound start try work approach glance
-    written response answer solution submission output model model's reader explanation severity high low
+    written response answer solution submission output model model's reader explanation
+    severity high low
 """
 WORD = "(?:" + "|".join(VAGUE_WORDS.replace("'", "['’]").split()) + r"|steps?\s\d+)"
 # It is the longest run of them that ends in a pause or a conjunction, and leaves two words or more.
