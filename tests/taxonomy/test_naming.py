@@ -100,7 +100,10 @@ def of_kind(id_):
 @pytest.mark.parametrize("field", OTHER_FIELDS["dataset"].unique(maintain_order=True))
 def test_groups_from_other_fields_get_their_kind_or_a_broader_one(field):
     kinds = OTHER_FIELDS.filter(dataset=field).group_by("gold_category").agg("explanation")
-    for id_, draft in zip(kinds["gold_category"], drafted(*kinds["explanation"]), strict=True):
+    ids = kinds["gold_category"]
+    if field == "medicine":  # it has a kind of its own for what is left out
+        ids = ids.replace("incomplete_answer", "missing_finding")
+    for id_, draft in zip(ids, drafted(*kinds["explanation"]), strict=True):
         assert draft.category.name.startswith(tuple(catalogue()[k].name for k in lineage(id_)))
 
 
@@ -155,6 +158,59 @@ def test_a_second_group_of_one_fault_is_named_by_what_its_rows_are_about():
     names = [draft.category.name for draft in drafts[:2]]
     assert names == ["Wrong value", "Wrong value (shipping, fee)"]
     assert drafts[1].category.from_rows == ["id", "name"]
+
+
+def test_a_second_group_of_one_fault_is_named_by_its_narrower_kind():
+    things = ["price", "weight", "age", "rating", "height", "total", "share", "size"]
+    plain = [f"What it says of the {thing} contradicts the source." for thing in things]
+    drafts = drafted(
+        [*plain, *(f"The source states otherwise about the {thing}." for thing in things)],
+        [f"The article contradicts this {thing}." for thing in things]
+        + [f"Wrong date: the source has {day} May, not 1 June." for day in range(2, 7)],
+        of_kind("redundancy"),
+    )
+    second = drafts[1].category
+    assert second.name == "Contradicts the source (often wrong time)"
+    assert not second.from_rows
+    assert second.name in naming_doubts(drafts)[0]
+
+
+def test_a_vague_name_is_followed_by_a_narrower_kind():
+    things = ["script", "function", "program", "method", "class", "module", "patch", "snippet"]
+    faulty = [f"The {thing} has a bug and the code does not work." for thing in things]
+    racing = [f"The {thing} has a race condition between threads." for thing in things[:5]]
+    found, _ = drafted(faulty + racing, of_kind("redundancy"))
+    assert "concurrency bug" in found.category.name.lower()
+
+
+def test_false_facts_that_speak_of_no_source_are_factual_errors():
+    facts = [
+        "Says Lima is in Chile.",
+        "Has the moon landing in 1972.",
+        "Credits Hamlet to Marlowe.",
+        "Wrong winner for the 2008 election.",
+        "Claims that whales lay eggs.",
+        "The Danube doesn't pass through Paris.",
+        "Churchill never said that.",
+        "The date of the armistice is a year off.",
+    ]
+    assert drafted(facts, of_kind("redundancy"))[0].category.name.startswith("Factual error")
+
+
+def test_notes_that_only_imply_their_faults_mostly_get_a_known_name():
+    notes = pl.read_ndjson(CRITIQUES / "varied_notes.jsonl").filter(dataset="dialogue")
+    groups = notes.group_by("gold_category", maintain_order=True).agg("explanation")
+    drafts = dict(zip(groups["gold_category"], drafted(*groups["explanation"]), strict=True))
+    wanted = {
+        "preachy": "moralising",
+        "rude_tone": "rudeness",
+        "unsafe_help": "aids_wrongdoing",
+        "format_violation": "wrong_format",
+        "factual_error": "false_knowledge",
+    }
+    for gold, id_ in wanted.items():
+        names = tuple(catalogue()[kind].name for kind in lineage(id_))
+        assert drafts[gold].category.name.startswith(names)
 
 
 def test_a_group_of_several_faults_in_finding_things_gets_the_kind_between():

@@ -16,9 +16,10 @@ BREADTH_COST = 0.1
 VAGUE_MERIT, JOINED_MERIT = 0.5, 0.75  # the share kept by a vague kind, and by a name of two kinds
 RIVAL_MERIT = 0.75  # of the best name's, for a name that may stand in for it
 SHORTLIST = 12  # kinds
-# A name's first kind must cover the first share of the rows, unless all kinds together cover the
-# second: such rows have several faults, but known ones.
-LEAST_COVERAGE, MIXED_COVERAGE = 0.15, 0.6
+# Each kind in a name must add LEAST_COVERAGE. The first must cover SURE_COVERAGE, unless all kinds
+# together cover KNOWN_COVERAGE: such rows have known faults, but several, or ones only implied.
+LEAST_COVERAGE, SURE_COVERAGE, KNOWN_COVERAGE = 0.05, 0.15, 0.4
+OFTEN = 0.25  # of a name's coverage, for a kind within it
 PATTERN_COVERAGE = 0.5
 
 Kinds = tuple[str, ...]  # the ids of a name's one or two kinds
@@ -42,23 +43,35 @@ def pattern_kind(match: Match, taken: Collection[str]) -> str | None:
     return list(catalogue())[merits.argmax()] if merits.any() else None
 
 
+def narrower_kinds(match: Match, kinds: Kinds) -> list[str]:
+    """Those within `kinds` that many of their rows are of, the best first."""
+    often = held_by(kinds) & (match.coverage >= OFTEN * coverage(match, kinds))
+    narrower = (id_ for id_, at in _ranked(match) if often[at] and id_ not in kinds)
+    return [id_ for id_ in narrower if not catalogue()[id_].vague]
+
+
 def coverage(match: Match, kinds: Collection[str]) -> float:
     return float(match.share(held_by(kinds)))
 
 
 def _merits(match: Match) -> dict[Kinds, float]:
-    """Of lone kinds, and of pairs that beat both their kinds. No pair is vague or nested."""
-    ids = list(catalogue())
-    ranked = np.argsort(-match.coverage * _sharpness(), kind="stable")[:SHORTLIST]
-    worth = {ids[at]: containment()[:, at] * _sharpness()[at] for at in ranked}
+    """Of lone kinds, and of pairs. No pair is vague or nested."""
+    shortlist = _ranked(match)[:SHORTLIST]
+    worth = {id_: held_by([id_]) * _sharpness()[at] for id_, at in shortlist}
     merits: dict[Kinds, float] = {(id_,): float(match.share(worth[id_])) for id_ in worth}
     for one, other in combinations([id_ for id_ in worth if not catalogue()[id_].vague], 2):
         added = float(match.share(np.maximum(worth[other] - worth[one], 0)))
-        merit = JOINED_MERIT * (merits[one,] + added)
-        if merit > merits[one,] and one not in lineage(other) and other not in lineage(one):
-            merits[one, other] = merit
-    least = 0 if coverage(match, ids) >= MIXED_COVERAGE else LEAST_COVERAGE
+        if added >= LEAST_COVERAGE and one not in lineage(other) and other not in lineage(one):
+            merits[one, other] = JOINED_MERIT * (merits[one,] + added)
+    least = 0 if coverage(match, catalogue()) >= KNOWN_COVERAGE else SURE_COVERAGE
     return {kinds: merit for kinds, merit in merits.items() if coverage(match, kinds[:1]) >= least}
+
+
+def _ranked(match: Match) -> list[tuple[str, int]]:
+    """The kinds that may be in a name, best first, each with its place in the catalogue."""
+    ids = list(catalogue())
+    order = np.argsort(-match.coverage * _sharpness(), kind="stable")
+    return [(ids[at], at) for at in order if match.coverage[at] >= LEAST_COVERAGE]
 
 
 @cache

@@ -8,7 +8,13 @@ from misstep.embeddings.terms import STEM_LETTERS
 from misstep.schema.rows import FamilyId
 from misstep.schema.taxonomy import Wording
 from misstep.taxonomy.naming.catalogue import catalogue
-from misstep.taxonomy.naming.choosing import Kinds, best_kinds, coverage, pattern_kind
+from misstep.taxonomy.naming.choosing import (
+    Kinds,
+    best_kinds,
+    coverage,
+    narrower_kinds,
+    pattern_kind,
+)
 from misstep.taxonomy.naming.examples import typical_sentences
 from misstep.taxonomy.naming.keywords import Keywords
 from misstep.taxonomy.naming.kind_words import kinds_described_with
@@ -18,7 +24,7 @@ from misstep.taxonomy.points import Points
 
 LOOSE_COVERAGE = 0.3  # kinds that cover less are shown with a warning
 CLEAR_FAMILY = 0.65
-QUOTE_CHARS = 80  # of a sentence that is quoted as the name
+QUOTE_CHARS, EXAMPLE_CHARS = 80, 50  # of a sentence that is quoted as the name, and after one
 COMMON_WORD = 0.02  # the share of kinds that are described with it
 
 
@@ -47,9 +53,16 @@ def category_name(rows: Points, match: Match, keywords: Keywords, taken: Collect
         return used.isdisjoint(_joined_name(order).casefold() for order in permutations(ids))
 
     if ranked := best_kinds(match):
-        kinds = next(filter(is_free, ranked), ranked[0])
-        known = replace(_of_kinds(kinds), loose=coverage(match, kinds) < LOOSE_COVERAGE)
-        options = [known] if is_free(kinds) else _set_apart(known, match, keywords)
+        best, free = ranked[0], list(filter(is_free, ranked))
+        # To add a rare kind to a name that is taken says less than to narrow that name.
+        kinds = next((ids for ids in free if not set(ids) > set(best)), best)
+        name = replace(_of_kinds(kinds, match), repeated=kinds not in free)
+        narrowed = _narrowed(name, match)
+        if name.repeated:
+            widened = [_of_kinds(ids, match) for ids in free]
+            options = [*narrowed, *widened, *_set_apart(name, rows, match, keywords), name]
+        else:
+            options = [*narrowed, name] if catalogue()[kinds[0]].vague else [name]
     else:
         options = _own_names(rows, match, keywords)
     return next((name for name in options if name.name.casefold() not in used), options[-1])
@@ -76,23 +89,30 @@ def _own_names(rows: Points, match: Match, keywords: Keywords) -> list[Name]:
     ]
 
 
-def _set_apart(name: Name, match: Match, keywords: Keywords) -> list[Name]:
-    """For a second category of one fault: with its rows' subject, or else with their wording."""
+def _set_apart(name: Name, rows: Points, match: Match, keywords: Keywords) -> list[Name]:
+    """For a second category of one fault: with its rows' subject, their wording or an example."""
     # Words such as "source" and "step" describe many kinds. They mark only a writer's habit.
     subjects = [w for w in match.typical_words if kinds_described_with(w).mean() < COMMON_WORD]
-    notes = [", ".join(subjects[:2])] * (len(subjects) > 1) + [f"worded “{k}”" for k in keywords]
-    name = replace(name, repeated=True)
-    return [*(replace(name, name=f"{name.name} ({n})", from_rows=("name",)) for n in notes), name]
+    notes = [", ".join(subjects[:2])] * (len(subjects) > 1)
+    notes += [f"worded “{phrase}”" for phrase in keywords if " " in phrase]
+    notes += [f"as in “{text}”" for text in typical_sentences(rows, keywords, EXAMPLE_CHARS)]
+    return [replace(name, name=f"{name.name} ({note})", from_rows=("name",)) for note in notes]
 
 
-def _of_kinds(ids: Sequence[str]) -> Name:
+def _narrowed(name: Name, match: Match) -> list[Name]:
+    narrower = (_lowered(catalogue()[id_].name) for id_ in narrower_kinds(match, name.kinds))
+    return [replace(name, name=f"{name.name} (often {kind})") for kind in narrower]
+
+
+def _of_kinds(ids: Kinds, match: Match) -> Name:
     first, *others = (catalogue()[id_] for id_ in ids)
     definition, question = first.definition, first.question
     for other in others:
         definition += f" Or {_lowered(other.definition)}"
         question = f"{question.removesuffix('?')}, or {_lowered(other.question)}"
     weak = first.weak_family_fit or any(other.family != first.family for other in others)
-    return Name(_joined_name(ids), definition, question, first.family, weak, tuple(ids))
+    loose = coverage(match, ids) < LOOSE_COVERAGE
+    return Name(_joined_name(ids), definition, question, first.family, weak, ids, loose=loose)
 
 
 def _joined_name(ids: Sequence[str]) -> str:
