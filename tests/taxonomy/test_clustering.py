@@ -71,3 +71,12 @@ def test_the_catalogue_has_no_say_in_who_is_grouped_with_whom(example, example_r
     assert {category.named_by for category in found.taxonomy.categories} == {"phrases"}
     one, other = (result.labels["category"].fill_null("") for result in (found, example_result))
     assert adjusted_rand_score(one, other) == 1
+
+
+@pytest.mark.parametrize(("other_kinds", "expected"), [(0, 2), (6, 7)])
+def test_alike_embeddings_join_two_phrasings_unless_nothing_else_is_left(other_kinds, expected):
+    points, truth = blobs(2 + other_kinds, rows=100)
+    embeddings = points.embeddings.copy()
+    embeddings[truth < 2] = unit(embeddings[truth < 2] + 1.7 * unit(np.ones(256, np.float32)))
+    found = clusters_of(Points(points.rows, embeddings, points.features, 1.0))
+    assert found.max() + 1 == expected

@@ -14,10 +14,12 @@ SIMILAR_FEATURES = 0.2
 LEAST_LINKS = 0.08
 # Opposite faults share their words. Large clusters whose embeddings differ this much stay apart.
 DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
-# One fault in two phrasings may share few words, and centring parts even a corpus of one kind.
-# Embeddings are not centred. They show one fault if they are this alike after a discount for the
-# encoder's uncertainty, or if they are all but the same.
-ALIKE_EMBEDDING, SAME_EMBEDDING = 0.75, 0.97
+# One fault in two phrasings may share few words, but its embeddings are this alike. Features that
+# are opposed show the corpus's main division, without which one category would hold every row.
+ALIKE_EMBEDDING, OPPOSED_FEATURES = 0.75, -0.3
+# Centring would divide even a corpus of one kind. Embeddings are not centred, so they show that it
+# is one. Small clusters fit their noise, so the bar is lower by NOISE_ROWS over the number of rows.
+SAME_EMBEDDING, NOISE_ROWS = 0.97, 12
 LEAST_ROWS = 3
 LEFT_SHARE = 0.75
 
@@ -83,9 +85,10 @@ def _same_kind(totals: Totals, similarity: Floats, points: Points) -> Bools:
     opposites = (meaning < DISTINCT_EMBEDDING) & large & large[:, None]
     adjacent = (similarity >= SIMILAR_FEATURES) & linked & ~opposites
 
-    rephrased = certainty * meaning >= ALIKE_EMBEDDING
+    rephrased = (similarity > OPPOSED_FEATURES) & (certainty * meaning >= ALIKE_EMBEDDING)
+    lowered = max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / len(points))
     # Some untuned encoders, whose certainty is 0, give any two texts a cosine near 1.
-    same = (meaning >= SAME_EMBEDDING) & (certainty > 0)
+    same = (certainty * meaning >= lowered) | (meaning >= SAME_EMBEDDING) & (certainty > 0)
     return np.asarray(adjacent | rephrased | same)
 
 
