@@ -203,7 +203,7 @@ def name_clusters(
 
     An LLM may also merge categories, unless a number of them was asked for.
     """
-    log.info("Naming %d categories", groups.max() + 1)
+    log.info("Naming the categories")
     drafts = draft_categories(points, groups, places, encoder, earlier)
     if namer:
         tracked = bool(points.rows["family"].count())
