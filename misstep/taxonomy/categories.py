@@ -69,11 +69,8 @@ def draft_categories(
             samples[str(part)] = rows.rows["evidence"].head(SAMPLE_ROWS).to_list()
             if pattern:
                 category.sub_flags.append(_pattern(str(part), rows, pattern, part_keywords[part]))
-        centroids = replace(
-            fit_centroids(own, clusters, places[inside]),
-            ids=numbers.astype(str),
-            coarse=np.tile(directions[number], (len(numbers), 1)),
-        )
+        centroids = fit_centroids(own, clusters, places[inside]).directed(directions[number])
+        centroids = replace(centroids, ids=numbers.astype(str))
         family = own.rows["family"][0] or name.family
         draft = Draft(category, family, centroids, samples, name.loose, name.repeated)
         category.weak_family_fit |= draft.family != name.family

@@ -79,11 +79,8 @@ def handicapped(centroids: Centroids, pool: Points, sample: Points, known: Centr
     direction = STEEPNESS * discriminants(features, groups, np.ones(len(groups), np.float32))[1]
     bar = LEAST_SCORE * np.median(np.sort(pool.features @ direction)[-LEAST_ROWS:])
     usual = np.median(known.scores(sample.features).max(axis=1))
-    return replace(
-        centroids,
-        coarse=np.tile(direction, (len(centroids.ids), 1)),
-        handicaps=np.full_like(centroids.handicaps, bar - usual),
-    )
+    handicaps = np.full_like(centroids.handicaps, bar - usual)
+    return replace(centroids.directed(direction), handicaps=handicaps)
 
 
 def _like_rare_classes(

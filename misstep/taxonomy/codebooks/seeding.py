@@ -144,7 +144,7 @@ def _draft(seed: Seed, direction: Floats, of_rows: Draft | None, whole_map: Cent
     own = centroid_of(seed.texts, add_cluster(category, None), parts[0] if parts else whole_map)
     centroids = joined([*parts, own])
     count = len(centroids.ids)
-    centroids = replace(centroids, coarse=np.tile(direction, (count, 1)), tracks=np.full(count, ""))
+    centroids = replace(centroids.directed(direction), tracks=np.full(count, ""))
     return Draft(category, seed.family, centroids, samples)
 
 

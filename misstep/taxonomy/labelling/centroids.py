@@ -35,6 +35,10 @@ class Centroids:
         directions = self.coarse + np.float32(FINE_WEIGHT) * self.fine
         return dot_products(features, directions) - self.handicaps
 
+    def directed(self, direction: Floats) -> "Centroids":
+        """One category's clusters, with this as its direction."""
+        return replace(self, coarse=np.tile(direction, (len(self.ids), 1)))
+
     def take(self, which: Ints | Bools) -> "Centroids":
         return Centroids(**{name: array[which] for name, array in vars(self).items()})
 
