@@ -14,9 +14,9 @@ DEFINITION = "Something goes awry in one particular way."
 def namer_script(name=None, vote=None, pattern=None, same=False, restate=None):
     """`name` and `pattern` get the prompt's JSON, `vote` its labels, and `restate` one text.
 
-    By default each name is new and passes its check, and there are no patterns or merges.
+    By default each name is new and passes its checks, and there are no patterns or merges.
     """
-    numbers, given = count(), []
+    numbers, given, checked = count(), [], set()
 
     def kept(text):
         given.append(tidied(text))
@@ -30,6 +30,9 @@ def namer_script(name=None, vote=None, pattern=None, same=False, restate=None):
         if request.system.startswith(CHECKING):
             labels = facts["labels"]
             chosen = vote(labels) if vote else next(one for one in given[::-1] if one in labels)
+            if not vote and chosen in checked:  # its second check is on another category's rows
+                chosen = labels[0]
+            checked.add(chosen)
             return dict.fromkeys(facts["explanations"], chosen)
         if request.system.startswith(NARROWING):
             return {"name": kept(pattern(facts)) if pattern else facts["category"]}

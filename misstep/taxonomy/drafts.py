@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from misstep.schema.arrays import Floats, unit
 from misstep.schema.rows import FamilyId
 from misstep.schema.taxonomy import FAMILY_NAMES, Category, Family, Pattern
 from misstep.taxonomy.labelling.centroids import Centroids
@@ -26,6 +27,11 @@ class Draft:
     @property
     def owners(self) -> Owners:
         return owners_of(self.category, self.family)
+
+    @property
+    def meaning(self) -> Floats:
+        """The direction of its clusters' embeddings."""
+        return unit(self.centroids.embeddings.mean(axis=0))
 
     def only(self, cluster: str) -> "Draft":
         samples = {id_: texts for id_, texts in self.samples.items() if id_ == cluster}

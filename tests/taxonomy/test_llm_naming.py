@@ -104,6 +104,21 @@ def test_a_name_that_fits_no_unseen_row_is_asked_for_again():
     assert "'Too loud' does not fit" in str(asked(server, NAMING)[-1])
 
 
+def test_a_name_that_wins_another_categorys_rows_too_is_asked_for_again():
+    names = iter(["Semantic slip", "Wrong city", "Near", "Far"])
+    script = namer_script(
+        lambda _: next(names),
+        lambda labels: "Far" if labels[:2] == ["Far", "Wrong city"] else labels[1],
+    )
+    drafts = draft(), draft("near", meaning=(0.8, 0.6, 0)), draft("far", meaning=(0, 0, 1))
+    (category, *_), server = named(script, *drafts)
+    assert category.name == "Wrong city"
+    assert "'Semantic slip' fits other kinds" in str(asked(server, NAMING)[1])
+    assert all(
+        text.startswith("far") for text in asked(server, CHECKING)[1]["explanations"].values()
+    )
+
+
 def test_one_name_is_not_given_twice():
     (one, two), server = named(namer_script(lambda _: "Same"), draft("one"), draft("two"))
     assert (one.name, two.name) == ("Same", "Two")

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from misstep.llm import LlmError
-from misstep.schema.arrays import Ints, renumbered, unit
+from misstep.schema.arrays import Ints, renumbered
 from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.naming.llm_asking import LlmSession, Strict
 from misstep.taxonomy.naming.llm_wording import Naming, propose, readings, same_words
@@ -26,7 +26,7 @@ def judge_merges(drafts: list[Draft], tracked: bool, namer: LlmSession) -> Ints:
 
     A pair is put to the LLM if it gave both one name, or if each is the other's nearest.
     """
-    means = unit(np.stack([draft.centroids.embeddings.mean(axis=0) for draft in drafts]))
+    means = np.stack([draft.meaning for draft in drafts])
     likeness = means @ means.T - 9 * np.eye(len(drafts))
     if tracked:
         families = np.array([draft.family for draft in drafts])

@@ -31,17 +31,16 @@ def rename(drafts: list[Draft], namer: LlmSession, taken: Collection[str]) -> li
     renamed = []
     for number, draft in enumerate(drafts, 1):
         log.info("Asking the LLM for name %d of %d", number, len(drafts))
-        category, (shown, unseen) = draft.category, readings(draft)
-        others = [*taken, *(other.category.name for other in drafts if other is not draft)]
+        category = draft.category
         try:
-            naming = _better(category, shown, unseen, others, namer)
+            naming = _better(draft, [other for other in drafts if other is not draft], taken, namer)
         except LlmError as error:
             namer.warnings.append(f"The LLM did not name {category.name!r}: {error}.")
             category.naming_error = str(error)
             continue
         category.naming_error = None
         if naming:
-            _reword(category, naming, shown)
+            _reword(category, naming, readings(draft)[0])
             renamed.append(category)
         if not category.edited:
             name_patterns(draft, namer)
@@ -49,23 +48,41 @@ def rename(drafts: list[Draft], namer: LlmSession, taken: Collection[str]) -> li
 
 
 def _better(
-    category: Category, shown: list[str], unseen: list[str], taken: list[str], namer: LlmSession
+    draft: Draft, others: list[Draft], taken: Collection[str], namer: LlmSession
 ) -> Naming | None:
-    """A name that suits the unseen rows better. If most suit neither, one more is asked for."""
-    present, misfit = category.name, None
+    """A name that suits the unseen rows better. For one that fails, another is asked for."""
+    category, (shown, unseen) = draft.category, readings(draft)
+    taken = [*taken, *(other.category.name for other in others)]
     # The rows' own words have confirmed a catalogue name, so one vote for it is enough.
     confirmed = category.named_by == "catalogue" and "name" not in category.from_rows
+    failed: dict[str, str] = {}
     for _ in range(2):
-        naming = propose(shown, namer, taken, misfit)
-        if not unseen or same_words(naming.name, present):
+        naming = propose(shown, namer, taken, failed)
+        if not unseen or same_words(naming.name, category.name):
             return None
-        new, old, neither = votes(naming.name, present, unseen, namer)
+        new, old, neither = votes(naming.name, category.name, unseen, namer)
         if confirmed and old:
             return None
-        if neither <= new + old:
-            return naming if new > old else None
-        misfit = naming.name
+        if neither > new + old:
+            failed[naming.name] = "does not fit other explanations of this kind"
+        elif new <= old:
+            return None
+        elif _is_vague(naming.name, draft, others, namer):
+            failed[naming.name] = "fits other kinds of mistake too, so be more specific"
+        else:
+            return naming
     return None
+
+
+def _is_vague(name: str, draft: Draft, others: list[Draft], namer: LlmSession) -> bool:
+    """A name such as "Semantic error" wins any rows, even those of the least similar category."""
+    if not others:
+        return False
+    stranger = min(others, key=lambda other: float(other.meaning @ draft.meaning))
+    if not (unseen := readings(stranger)[1]):
+        return False
+    new, old, neither = votes(name, stranger.category.name, unseen, namer)
+    return new > old + neither
 
 
 def _reword(category: Category, naming: Naming, shown: list[str]) -> None:

@@ -1,7 +1,7 @@
 """An LLM's name for some explanations, and its check of a name on others."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal
 
 from misstep.taxonomy.drafts import Draft, slug
@@ -43,15 +43,19 @@ def divided(texts: Iterable[str]) -> tuple[list[str], list[str]]:
 
 
 def propose(
-    shown: Sequence[str], namer: LlmSession, taken: Collection[str] = (), misfit: str | None = None
+    shown: Sequence[str],
+    namer: LlmSession,
+    taken: Collection[str] = (),
+    failed: Mapping[str, str] | None = None,
 ) -> Naming:
-    """`misfit` is a name that has failed its check."""
+    """`failed` has each name that has failed a check, with the reason."""
 
     def objection(reply: Naming) -> str | None:
         if not is_line(reply.definition, 10, MOST_DEFINITION_CHARS):
             return f"the definition is not a line of 10 to {MOST_DEFINITION_CHARS} characters"
-        if misfit and same_words(reply.name, misfit):
-            return f"{misfit!r} does not fit other explanations of this kind"
+        for name, reason in (failed or {}).items():
+            if same_words(reply.name, name):
+                return f"{name!r} {reason}"
         if any(same_words(reply.name, name) for name in taken):
             return f"{reply.name!r} is already in use for another kind, so be more specific"
         return name_objection(reply.name)
