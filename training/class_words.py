@@ -6,12 +6,13 @@ import polars as pl
 from misstep.embeddings.class_words import MODEL
 from misstep.embeddings.student import regress_on_terms
 from misstep.embeddings.terms import stems
-from training.examples import read_examples
+from training.examples import read_labelled
 
 
 def main() -> None:
-    examples = read_examples()
-    kinds, texts = zip(*examples["critiques"], *examples["names"], strict=True)
+    kinds, texts = zip(
+        *read_labelled("critiques/*.jsonl"), *read_labelled("names.jsonl"), strict=True
+    )
     classes = sorted(set(kinds))
     targets = (np.array(kinds)[:, None] == classes).astype(np.float32)
     model = regress_on_terms(stems(pl.Series(texts)), targets)

@@ -3,63 +3,70 @@
 import random
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from misstep.schema.rows import NO_MISTAKE
+from misstep.taxonomy.naming.catalogue import catalogue
 
 HERE = Path(__file__).parent
 INHERITED = "carried_forward"
 JUMBLES = 160
 FRAMED_SHARE = 0.15
 
-Example = tuple[str, str]  # a kind and a text
+
+class Example(NamedTuple):
+    kinds: tuple[str, ...]  # the main one first
+    text: str
+    exact: bool = False  # its writer chose among all kinds, so no narrower one fits
 
 
-def read_examples(without: str | None = None) -> dict[str, list[Example]]:
-    """The critiques, the bare names of kinds, and the sentences that go before or after one."""
-    critiques = pl.read_ndjson(sorted(HERE.glob("critiques/*.jsonl")))
-    names, frames = (pl.read_ndjson(HERE / f"{name}.jsonl") for name in ("names", "frames"))
-    kept = pl.col("kind").ne_missing(without)
-    return {
-        "critiques": critiques.filter(kept).select("kind", "text").rows(),
-        "names": names.filter(kept).select("kind", "text").rows(),
-        "frames": frames.select("place", "text").rows(),
-    }
+def read_labelled(pattern: str) -> list[tuple[str, str]]:
+    """The kind and the text of each row."""
+    return pl.read_ndjson(sorted(HERE.glob(pattern))).select("kind", "text").rows()
 
 
-def one_epoch(examples: dict[str, list[Example]], rng: random.Random) -> Iterator[Example]:
+def read_notes() -> list[Example]:
+    """Explanations of every kind in the catalogue. Some state two."""
+    notes = pl.read_ndjson(sorted(HERE.glob("notes/*.jsonl"))).select("kinds", "text").rows()
+    described = [(id_, text) for id_, kind in catalogue().items() for text in kind.texts]
+    notes += [([kind], text) for kind, text in described + read_labelled("cues/*.jsonl")]
+    return [Example(tuple(kinds), text, exact=True) for kinds, text in notes]
+
+
+def one_epoch(rng: random.Random) -> Iterator[Example]:
     """Real critiques retell the step and list its consequences. Neither changes the kind."""
-    critiques = examples["critiques"]
-    before, after = (_texts(examples["frames"], place) for place in ("before", "after"))
-    inherited = _texts(critiques, INHERITED) or after
+    critiques = read_labelled("critiques/*.jsonl")
+    frames = pl.read_ndjson(HERE / "frames.jsonl").select("place", "text").rows()
+    before, after = (_texts(frames, place) for place in ("before", "after"))
+    inherited = _texts(critiques, INHERITED)
 
     def sometimes(texts: list[str], share: float = FRAMED_SHARE) -> list[str]:
         return [rng.choice(texts)] if rng.random() < share else []
 
     for kind, text in critiques:
-        if kind in NO_MISTAKE:
-            yield kind, text
-        else:
-            # A fault stays the root cause, whatever is then said of the steps that build on it.
-            parts = [*sometimes(before), text, *sometimes(after), *sometimes(inherited)]
-            yield kind, " ".join(parts)
-    for kind, name in examples["names"]:
-        yield kind, name
+        # A fault stays the root cause, whatever is then said of the steps that build on it.
+        parts = [*sometimes(before), text, *sometimes(after), *sometimes(inherited)]
+        yield Example((kind,), text if kind in NO_MISTAKE else " ".join(parts))
+    for kind, name in read_labelled("names.jsonl"):
+        yield Example((kind,), name)
         if kind not in NO_MISTAKE:  # a name that is given outweighs all that is said around it
             opening = rng.sample([f"{name.capitalize()}.", rng.choice(before)], 2)
-            yield kind, " ".join([*opening, *sometimes(after, 0.5), *sometimes(inherited, 0.5)])
+            parts = [*opening, *sometimes(after, 0.5), *sometimes(inherited, 0.5)]
+            yield Example((kind,), " ".join(parts))
+    yield from read_notes()
     yield from _jumbles(critiques, rng)
 
 
-def _texts(examples: list[Example], label: str) -> list[str]:
-    return [text for own, text in examples if own == label]
+def _texts(rows: list[tuple[str, str]], label: str) -> list[str]:
+    return [text for own, text in rows if own == label]
 
 
-def _jumbles(critiques: list[Example], rng: random.Random) -> Iterator[Example]:
+def _jumbles(critiques: list[tuple[str, str]], rng: random.Random) -> Iterator[Example]:
     """Words in no order state no mistake. Untaught, the encoder would hear one in them."""
     words = [word for _, text in critiques for word in text.lower().split()]
     content = sorted({word for word in words if word.isalpha()})
     letters = ["".join(rng.sample(word, len(word))) for word in content]
     for pool in rng.choices([words, content, content, letters], k=JUMBLES):
-        yield "no_diagnosis", " ".join(rng.choices(pool, k=rng.randint(6, 24)))
+        yield Example(("no_diagnosis",), " ".join(rng.choices(pool, k=rng.randint(6, 24))))

@@ -24,10 +24,9 @@ RULES: dict[str, dict[str, object]] = {
     "k-means rounds after merging": {"taxonomy.clustering.clusters.ROUNDS": 0},
     "Merging in stages": {"taxonomy.clustering.merging.LEFT_SHARE": 0.0},
     "Discriminants": {"taxonomy.clustering.discriminants.HALVING_VARIANCE": inf},
-    "Weighing embeddings by certainty": {"embeddings.features.embedding_weight": lambda *_: 1.0},
     "Weighing words against chance": {"embeddings.lexicon.FULL_EXCESS": 1e-9},
     "Lexical features": {"embeddings.lexicon.MOST_TERMS": 0},
-    "Embeddings among the features": {"embeddings.features.embedding_weight": lambda *_: 0.0},
+    "Embeddings among the features": {"embeddings.features.EMBEDDING_WEIGHT": 0.0},
     "Position weights": {"embeddings.lexicon.HALF_WEIGHT_WORDS": inf},
     "Dropping quotations": {"embeddings.lexicon.QUOTED": r"\b\B"},  # which matches nowhere
     "Dropping echoed words": {"embeddings.lexicon.MOST_ECHO": inf},
@@ -40,8 +39,8 @@ RULES: dict[str, dict[str, object]] = {
     "Keeping unlike embeddings apart": {"taxonomy.clustering.merging.DISTINCT_EMBEDDING": -inf},
     "Merging rephrasings": {"taxonomy.clustering.merging.ALIKE_EMBEDDING": inf},
     "Keeping clusters apart at a gap": {"taxonomy.clustering.merging.LEAST_LINKS": 0.0},
-    "The merge threshold, against 0.1": {"taxonomy.clustering.merging.SIMILAR_FEATURES": 0.1},
-    "The merge threshold, against 0.3": {"taxonomy.clustering.merging.SIMILAR_FEATURES": 0.3},
+    "The merge threshold, against 0.2": {"taxonomy.clustering.merging.SIMILAR_FEATURES": 0.2},
+    "The merge threshold, against 0.4": {"taxonomy.clustering.merging.SIMILAR_FEATURES": 0.4},
 }
 
 

@@ -43,7 +43,7 @@ def sample_points(folder: Path, taxonomy: Taxonomy, classifier: Classifier) -> P
         pl.concat(rows for rows, _ in parts),
         np.concatenate([part.embeddings for _, part in parts]),
         np.concatenate([part.features for _, part in parts]),
-        parts[0][1].certainty,
+        parts[0][1].tuned,
     )
 
 

@@ -1,9 +1,10 @@
-"""An adapter: low-rank deltas to a base model's weights, and a vector for each class it knows.
+"""An adapter: low-rank deltas to a base model's weights, and the vectors that it was tuned to.
 
 PEFT's LoRA format would not do: PEFT imports torch and transformers, which cost about 3 s and
 0.3 GB that the CPU back end otherwise avoids. Stored folders also hold adapters in this format.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,12 +18,14 @@ Weights = dict[str, Floats]
 @dataclass(frozen=True)
 class Adapter:
     deltas: Weights  # to be added to the base model's weights of the same names
-    classes: dict[str, Floats]
+    classes: Weights  # the mistakes common to all fields, praise and bare verdicts
+    kinds: Weights  # of the catalogue
 
 
 def pack_adapter(adapter: Adapter, rank: int) -> bytes:
     """Safetensors in half precision, each matrix cut to two factors of the given rank."""
     arrays = {f"kind/{name}": vector for name, vector in adapter.classes.items()}
+    arrays |= {f"catalogue/{id_}": vector for id_, vector in adapter.kinds.items()}
     for name, delta in adapter.deltas.items():
         if delta.ndim == 1:
             arrays[f"whole/{name}"] = delta
@@ -34,9 +37,9 @@ def pack_adapter(adapter: Adapter, rank: int) -> bytes:
 
 
 def unpack_adapter(packed: bytes) -> Adapter:
-    parts: dict[str, Weights] = {"kind": {}, "whole": {}, "left": {}, "right": {}}
+    parts: defaultdict[str, Weights] = defaultdict(dict)
     for key, array in sorted(load(packed).items()):
         part, name = key.split("/")
         parts[part][name] = array.astype(np.float32)
     products = {name: left @ parts["right"][name] for name, left in parts["left"].items()}
-    return Adapter(parts["whole"] | products, parts["kind"])
+    return Adapter(parts["whole"] | products, parts["kind"], parts["catalogue"])

@@ -16,7 +16,7 @@ from typing import Protocol
 import numpy as np
 
 from misstep.embeddings import user_encoders
-from misstep.embeddings.adapter import Weights, unpack_adapter
+from misstep.embeddings.adapter import Adapter, Weights, unpack_adapter
 from misstep.schema.arrays import Floats, unit
 from misstep.schema.errors import MisstepError
 from misstep.schema.rows import NO_MISTAKE
@@ -78,7 +78,12 @@ class Encoder:
     @property
     def classes(self) -> Weights:
         """A vector for each class that the encoder was trained to tell apart. Empty if untuned."""
-        return _classes(self.adapter) if self.adapter else {}
+        return _vectors(self.adapter).classes if self.adapter else {}
+
+    @property
+    def kinds(self) -> Weights:
+        """The same for each of the catalogue's kinds that it was trained on."""
+        return _vectors(self.adapter).kinds if self.adapter else {}
 
     @property
     def mistake_classes(self) -> list[Floats]:
@@ -124,8 +129,8 @@ def download(model: str, revision: str | None, file: str) -> Path:
 
 
 @lru_cache(maxsize=2)
-def _classes(adapter: bytes) -> Weights:
-    return unpack_adapter(adapter).classes
+def _vectors(adapter: bytes) -> Adapter:
+    return replace(unpack_adapter(adapter), deltas={})
 
 
 @lru_cache(maxsize=4)

@@ -5,16 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.evidence import Boilerplate
 from misstep.embeddings.lexicon import fit_lexicon, weighted_words
 from misstep.embeddings.student import Student, no_student
 from misstep.embeddings.terms import TermWeights
 from misstep.schema.arrays import Floats, unit
 
-# The mean cosine of a row to the encoder's nearest class, at which embeddings and words count
-# alike. On text unlike its training text the encoder is less sure, and words count for more.
-USUAL_CERTAINTY = 0.52
+EMBEDDING_WEIGHT = 1.0  # as much as the words, at their fullest
 
 
 @dataclass(frozen=True)
@@ -34,26 +31,15 @@ class FeatureSpace:
 
 
 def fit_space(
-    rows: pl.DataFrame,
-    embeddings: Floats,
-    encoder: Encoder,
-    boilerplate: Boilerplate,
-    multilingual: bool,
+    rows: pl.DataFrame, embeddings: Floats, boilerplate: Boilerplate, multilingual: bool
 ) -> FeatureSpace:
     """`rows` have `evidence` and `step`."""
     words = weighted_words(rows["evidence"])
     # Where there are several languages, words would only tell the languages apart.
     lexicon, word_weight = fit_lexicon(words.clear() if multilingual else words, rows["step"])
-    weights = embedding_weight(embeddings, encoder), word_weight
+    weights = EMBEDDING_WEIGHT, word_weight
     mean = _joined(embeddings, lexicon.project(words, len(rows)), *weights).mean(axis=0)
     return FeatureSpace(boilerplate, lexicon, *weights, mean, no_student(embeddings.shape[1]))
-
-
-def embedding_weight(embeddings: Floats, encoder: Encoder) -> float:
-    if not (classes := encoder.classes):
-        return 1.0
-    certainty = (embeddings @ np.stack(list(classes.values())).T).max(axis=1).mean()
-    return float(certainty / USUAL_CERTAINTY) ** 2
 
 
 def _joined(embeddings: Floats, words: Floats, weight: float, word_weight: float) -> Floats:

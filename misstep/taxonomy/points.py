@@ -25,7 +25,7 @@ class Points:
     rows: pl.DataFrame  # from `distinct_rows`, with their `evidence`
     embeddings: Floats
     features: Floats
-    certainty: float = 0.0  # from 0 to 1: how far alike embeddings show the same fault
+    tuned: bool = False  # alike embeddings show the same fault, and not the same subject
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -37,14 +37,14 @@ class Points:
 
     def take(self, which: Ints | Bools) -> "Points":
         at = np.arange(len(self))[which]
-        return Points(self.rows[at], self.embeddings[at], self.features[at], self.certainty)
+        return Points(self.rows[at], self.embeddings[at], self.features[at], self.tuned)
 
 
 def points_in(
     space: FeatureSpace, rows: pl.DataFrame, embeddings: Floats, encoder: Encoder
 ) -> Points:
-    certainty = min(space.embedding_weight, 1.0) if encoder.classes else 0.0
-    return Points(rows, embeddings, space.features(embeddings, rows["evidence"]), certainty)
+    tuned = bool(encoder.classes and space.embedding_weight)
+    return Points(rows, embeddings, space.features(embeddings, rows["evidence"]), tuned)
 
 
 def points_afresh(
@@ -52,7 +52,7 @@ def points_afresh(
 ) -> Points:
     """In a space like `space`, but fitted to these rows' own words."""
     multilingual = not len(space.lexicon.vocabulary)
-    own = fit_space(rows, embeddings, encoder, space.boilerplate, multilingual)
+    own = fit_space(rows, embeddings, space.boilerplate, multilingual)
     return points_in(own, rows, embeddings, encoder)
 
 

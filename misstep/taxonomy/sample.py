@@ -10,7 +10,7 @@ from misstep.embeddings.features import FeatureSpace, fit_space
 from misstep.embeddings.language import not_english
 from misstep.embeddings.user_embeddings import READY, ready_space
 from misstep.runner import Runner
-from misstep.schema.arrays import Bools, Floats
+from misstep.schema.arrays import Floats
 from misstep.schema.errors import MisstepError, TooFewRowsError
 from misstep.schema.rows import Corpus
 from misstep.taxonomy.labelling.classifier import no_mistake
@@ -24,7 +24,7 @@ SAMPLE_ROWS = 2_500
 LEAST_ROWS, LEAST_DISTINCT = 10, 5
 FOREIGN_SHARE = 0.05
 PRAISE_SHARE = 0.1
-NOISE_SHARE, NOISE_COSINE = 0.15, 0.24
+NOISE_COSINE, NOISE_MARGIN = 0.24, 0.1
 
 
 def refuse_if_threshold_needed(corpus: Corpus) -> None:
@@ -52,24 +52,26 @@ def embed_sample(
     sample = rows.with_columns(embedding=as_bytes(every))
 
     usable = (no_mistake(rows, every, encoder) == "") & ~(foreign & encoder.english_only)
-    if _is_noise(every, usable, encoder):
+    if _is_noise(every[usable], encoder):
         usable[:] = False
     _check_enough(rows.filter(usable), " that say what went wrong")
     rows, embeddings = rows.filter(usable), every[usable]
     if 0 < rows["family"].count() < len(rows):  # a row with no track joins the likelier
         likelier = pl.Series(nearest_families(embeddings, encoder))
         rows = rows.with_columns(pl.col("family").fill_null(likelier))
-    space = runner.run(fit_space, rows, embeddings, encoder, boilerplate, mixed)
+    space = runner.run(fit_space, rows, embeddings, boilerplate, mixed)
     if READY in rows:
         space = ready_space(space, all_rows, encoder)
     return encoder, sample, space, points_in(space, rows, embeddings, encoder)
 
 
-def _is_noise(embeddings: Floats, usable: Bools, encoder: Encoder) -> bool:
-    """In random text many rows state no mistake, and the others only just pass as stating one."""
-    if not encoder.classes or not 0 < usable.mean() <= 1 - NOISE_SHARE:
+def _is_noise(embeddings: Floats, encoder: Encoder) -> bool:
+    """Random text is like a bare verdict, and hardly more like any class of mistake."""
+    if not encoder.classes or not len(embeddings):
         return False
-    return bool(np.mean(embeddings[usable] @ encoder.classes["no_diagnosis"]) > NOISE_COSINE)
+    verdict = np.mean(embeddings @ encoder.classes["no_diagnosis"])
+    mistake = np.mean((embeddings @ np.stack(encoder.mistake_classes).T).max(axis=1))
+    return bool(verdict > max(NOISE_COSINE, mistake - NOISE_MARGIN))
 
 
 def _check_enough(rows: pl.DataFrame, which: str) -> None:

@@ -22,7 +22,7 @@ def blobs(kinds, rows=30, seed=0, phrasings=1):
     noise = unit(rng.normal(size=(len(truth), 256)))
     vectors = unit(directions[truth] + 0.6 * directions[kinds + styles] + noise)
     table = pl.DataFrame({"copies": [1] * len(truth), "family": pl.Series([None] * len(truth))})
-    return Points(table.cast({"family": pl.String}), vectors, vectors, 1.0), truth
+    return Points(table.cast({"family": pl.String}), vectors, vectors, True), truth
 
 
 def clusters_of(points, **options):
@@ -47,7 +47,7 @@ def test_related_kinds_stay_apart_where_there_is_a_gap_between_them():
     points, truth = blobs(24)
     fields = unit(np.random.default_rng(1).normal(size=(3, 256)))[truth % 3]
     vectors = unit(points.features + 0.6 * fields)
-    related = Points(points.rows, vectors, vectors, 1.0)
+    related = Points(points.rows, vectors, vectors, True)
     assert adjusted_rand_score(truth, clusters_of(related)) > 0.98
 
 
@@ -78,5 +78,5 @@ def test_alike_embeddings_join_two_phrasings_unless_nothing_else_is_left(other_k
     points, truth = blobs(2 + other_kinds, rows=100)
     embeddings = points.embeddings.copy()
     embeddings[truth < 2] = unit(embeddings[truth < 2] + 1.7 * unit(np.ones(256, np.float32)))
-    found = clusters_of(Points(points.rows, embeddings, points.features, 1.0))
+    found = clusters_of(Points(points.rows, embeddings, points.features, True))
     assert found.max() + 1 == expected

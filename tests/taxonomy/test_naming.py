@@ -12,7 +12,6 @@ from misstep.embeddings.evidence import find_boilerplate
 from misstep.taxonomy.categories import draft_categories, naming_doubts
 from misstep.taxonomy.labelling.texts import with_evidence
 from misstep.taxonomy.naming.catalogue import catalogue, lineage
-from misstep.taxonomy.naming.kind_embeddings import SHIPPED, shipped_file
 from misstep.taxonomy.naming.kind_words import TERMS, fit_terms
 from misstep.taxonomy.naming.phrases import content_words, fault_phrases, typical_words
 from misstep.taxonomy.points import Points, text_rows
@@ -290,9 +289,9 @@ def test_a_label_or_a_name_is_not_the_rows_own_word(text, word):
     assert next(iter(typical_words(words, np.array([True, True, False, False]))), None) == word
 
 
-def test_the_shipped_embeddings_are_those_of_this_catalogue():
-    wanted = {shipped_file(choose_encoder(name)) for name in BASE_MODELS}
-    assert set(SHIPPED.iterdir()) == wanted, "Run `python -m training.kinds`."
+@pytest.mark.parametrize("name", BASE_MODELS)
+def test_the_shipped_encoders_know_every_kind(name):
+    assert choose_encoder(name).kinds.keys() == catalogue().keys(), "Run `python -m training`."
 
 
 def test_the_shipped_terms_are_those_of_this_catalogue_and_its_cues():

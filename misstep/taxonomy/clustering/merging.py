@@ -8,18 +8,18 @@ from misstep.schema.arrays import Bools, Floats, Ints, renumbered, unit
 from misstep.taxonomy.points import Points
 
 # Features are centred, so unrelated clusters have a cosine near 0.
-SIMILAR_FEATURES = 0.2
+SIMILAR_FEATURES = 0.3
 # Among many kinds, related ones are similar too. What tells them from two parts of one kind is the
 # gap between them: less than this share of the smaller one's neighbour links cross it.
 LEAST_LINKS = 0.08
 # Opposite faults share their words. Large clusters whose embeddings differ this much stay apart.
 DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
-# One fault in two phrasings may share few words, but its embeddings are this alike. Features that
-# are opposed show the corpus's main division, without which one category would hold every row.
-ALIKE_EMBEDDING, OPPOSED_FEATURES = 0.75, -0.3
+# One fault in two phrasings may share few words. But its embeddings are alike, even when measured
+# from the corpus's mean, which takes away what all faults of one field have in common.
+ALIKE_EMBEDDING = 0.5
 # Centring would divide even a corpus of one kind. Embeddings are not centred, so they show that it
 # is one. Small clusters fit their noise, so the bar is lower by NOISE_ROWS over the number of rows.
-SAME_EMBEDDING, NOISE_ROWS = 0.97, 12
+SAME_EMBEDDING, NOISE_ROWS = 0.9, 12
 LEAST_ROWS = 3
 LEFT_SHARE = 0.75
 
@@ -76,19 +76,18 @@ def _summed(totals: Totals, members: Bools) -> Totals:
 
 def _same_kind(totals: Totals, similarity: Floats, points: Points) -> Bools:
     """Whether each pair of clusters describes one kind of mistake."""
-    sizes, certainty = totals.sizes, points.certainty
+    sizes = totals.sizes
     meaning = _mean_cosines(totals.embeddings, sizes)
     linked = totals.links >= LEAST_LINKS * np.minimum.outer(sizes, sizes)
-    # Subjects and stock phrases leave gaps too, which embeddings ignore where they can be trusted.
-    linked |= certainty * meaning >= DISTINCT_EMBEDDING
     large = totals.has_stock | (sizes >= max(LARGE_ROWS, LARGE_SHARE * len(points)))
     opposites = (meaning < DISTINCT_EMBEDDING) & large & large[:, None]
     adjacent = (similarity >= SIMILAR_FEATURES) & linked & ~opposites
+    if not points.tuned:  # some untuned encoders give any two texts a cosine near 1
+        return np.asarray(adjacent)
 
-    rephrased = (similarity > OPPOSED_FEATURES) & (certainty * meaning >= ALIKE_EMBEDDING)
-    lowered = max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / len(points))
-    # Some untuned encoders, whose certainty is 0, give any two texts a cosine near 1.
-    same = (certainty * meaning >= lowered) | (meaning >= SAME_EMBEDDING) & (certainty > 0)
+    offsets = unit(totals.embeddings / sizes[:, None] - totals.embeddings.sum(axis=0) / sizes.sum())
+    rephrased = (offsets @ offsets.T >= ALIKE_EMBEDDING) & (meaning >= DISTINCT_EMBEDDING)
+    same = meaning >= max(DISTINCT_EMBEDDING, SAME_EMBEDDING - NOISE_ROWS / len(points))
     return np.asarray(adjacent | rephrased | same)
 
 

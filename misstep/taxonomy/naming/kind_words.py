@@ -19,7 +19,6 @@ from misstep.schema.arrays import Bools, Floats
 from misstep.taxonomy.naming.catalogue import catalogue
 
 TERMS = Path(__file__).with_name("terms.parquet")
-LONGEST_PHRASE = 5  # words
 
 
 @dataclass(frozen=True)
@@ -27,19 +26,13 @@ class _Terms:
     counter: Any  # counts the terms in a text
     idf: Floats
     descriptions: csr_matrix  # each kind's TF-IDF
-    phrases: csr_matrix  # which terms are each kind's phrases
 
 
-def term_counts(texts: pl.Series) -> csr_matrix:
-    """Of the words, word pairs and phrases that any kind is described with."""
-    return _terms().counter.transform(_stemmed(texts))
-
-
-def term_weights(counts: csr_matrix) -> csr_matrix:
-    """TF-IDF, in which a phrase of more than two words has no weight."""
-    damped = counts.copy()
-    damped.data = 1 + np.log(damped.data)
-    return csr_matrix(damped.multiply(_terms().idf))
+def term_weights(texts: pl.Series) -> csr_matrix:
+    """TF-IDF of the words and word pairs that any kind is described with."""
+    counts = _terms().counter.transform(_stemmed(texts))
+    counts.data = 1 + np.log(counts.data)
+    return csr_matrix(counts.multiply(_terms().idf))
 
 
 def word_cosines(weights: csr_matrix) -> Floats:
@@ -49,13 +42,8 @@ def word_cosines(weights: csr_matrix) -> Floats:
     return np.asarray((normalize(weights) @ _terms().descriptions).toarray(), np.float32)
 
 
-def phrase_hits(counts: csr_matrix) -> Bools:
-    """Whether each text has each kind's name or one of its phrases."""
-    return np.asarray((counts @ _terms().phrases).toarray() > 0)
-
-
 def kinds_described_with(word: str) -> Bools:
-    return np.asarray(word_cosines(term_weights(term_counts(pl.Series([word]))))[0] > 0)
+    return np.asarray(word_cosines(term_weights(pl.Series([word])))[0] > 0)
 
 
 def fit_terms(texts: Sequence[Sequence[str]]) -> pl.DataFrame:
@@ -68,18 +56,9 @@ def fit_terms(texts: Sequence[Sequence[str]]) -> pl.DataFrame:
     weighted = pl.DataFrame(
         {"term": terms, "kind": found.row, "weight": found.data, "idf": tfidf.idf_[found.col]}
     )
-    phrases = pl.DataFrame(
-        {"term": term, "kind": at, "is_phrase": True}
-        for at, kind in enumerate(catalogue().values())
-        for term in set(_stemmed([kind.name, *kind.words]))
-    )
     return (
         weighted.filter(~pl.col("term").str.contains(";"))
-        .join(phrases.cast({"kind": pl.Int32}), ["term", "kind"], "full", coalesce=True)
-        .with_columns(
-            pl.col("weight", "idf").fill_null(0).round(4).cast(pl.Float32),
-            pl.col("is_phrase").fill_null(False),
-        )
+        .with_columns(pl.col("weight", "idf").round(4).cast(pl.Float32))
         .sort("term", "kind")
     )
 
@@ -91,17 +70,15 @@ def _terms() -> _Terms:
     table = pl.read_parquet(TERMS)
     terms = table.group_by("term", maintain_order=True).agg(pl.max("idf"))
     places = table["term"].rle_id().to_numpy(), table["kind"].to_numpy()
-    descriptions, phrases = (
-        csr_matrix((table[column].to_numpy(), places), (len(terms), len(catalogue())), np.float32)
-        for column in ("weight", "is_phrase")
-    )
+    shape = len(terms), len(catalogue())
+    descriptions = csr_matrix((table["weight"].to_numpy(), places), shape, np.float32)
     counter = CountVectorizer(
         token_pattern=r"\S+",
-        ngram_range=(1, LONGEST_PHRASE),
+        ngram_range=(1, 2),
         vocabulary=terms["term"].to_list(),
         dtype=np.float32,
     )
-    return _Terms(counter, terms["idf"].to_numpy(), descriptions, phrases)
+    return _Terms(counter, terms["idf"].to_numpy(), descriptions)
 
 
 def _stemmed(texts: Iterable[str]) -> list[str]:

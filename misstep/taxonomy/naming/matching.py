@@ -17,13 +17,12 @@ from misstep.embeddings.language import not_english
 from misstep.schema.arrays import Bools, Floats, Ints, softmax
 from misstep.taxonomy.naming.catalogue import COMMON, catalogue, containment, fields
 from misstep.taxonomy.naming.kind_embeddings import kind_cosines
-from misstep.taxonomy.naming.kind_words import phrase_hits, term_counts, term_weights, word_cosines
+from misstep.taxonomy.naming.kind_words import term_weights, word_cosines
 from misstep.taxonomy.naming.phrases import content_words, typical_words
 from misstep.taxonomy.points import Points
 
 MOST_ROWS = 300  # that are read of each group
-# These are in log-odds: for a cosine of 1, and for one of the kind's phrases.
-EMBEDDING_WEIGHT, WORDS_WEIGHT, PHRASE_WEIGHT = 15.0, 40.0, 2.0
+EMBEDDING_WEIGHT, WORDS_WEIGHT = 15.0, 40.0  # in log-odds, for a cosine of 1
 # The log-odds that some kind reaches by chance: from embeddings, and from English words.
 CHANCE_EMBEDDING, CHANCE_WORDS = 3.0, 2.5
 # Of how well a kind's field suits the rows, and of the log of its share of the whole corpus.
@@ -64,7 +63,7 @@ class Match:
 @dataclass(frozen=True)
 class Matcher:
     read: Bools  # the rows that the arrays below are of
-    odds: Floats  # by the row's embedding and phrases, and by how common the kind is in the corpus
+    odds: Floats  # by the row's embedding, and by how common the kind is in the corpus
     field_odds: Floats  # how well the row suits each kind's field
     chance_odds: Floats  # that the row is of no kind
     terms: csr_matrix
@@ -93,10 +92,8 @@ def matcher_for(points: Points, groups: Ints, encoder: Encoder) -> Matcher:
     rank = pl.DataFrame({"group": groups}).select(pl.int_range(pl.len()).over("group"))
     read = rank.to_series().to_numpy() < MOST_ROWS
     texts = points.rows["evidence"].filter(read)
-    counts = term_counts(texts)
-    terms = term_weights(counts)
+    terms = term_weights(texts)
     odds = EMBEDDING_WEIGHT * kind_cosines(points.embeddings[read], encoder)
-    odds += PHRASE_WEIGHT * phrase_hits(counts)
     with_words = odds + WORDS_WEIGHT * word_cosines(terms)
     suits = _field_odds(with_words)
     frequencies = softmax(with_words + _field_prior(suits.mean(axis=0))).mean(axis=0)
