@@ -1,6 +1,5 @@
 """Fixtures that many tests share. The encoder is the real one."""
 
-import json
 import os
 import shutil
 from pathlib import Path
@@ -39,12 +38,7 @@ def example_folder(example_result):
 @pytest.fixture
 def format1(tmp_path):
     """A copy of the folder that the first release wrote."""
-    folder = Path(shutil.copytree(ROOT / "tests/fixtures/format1/taxonomy", tmp_path / "taxonomy"))
-    adapter = json.loads((folder / "taxonomy.json").read_bytes())["labeller"]["tuning"]
-    shutil.copy(
-        ROOT / "misstep/embeddings/adapters/english.safetensors", folder / "store" / adapter
-    )
-    return folder
+    return Path(shutil.copytree(ROOT / "tests/fixtures/format1/taxonomy", tmp_path / "taxonomy"))
 
 
 @pytest.fixture(scope="session")

@@ -103,7 +103,10 @@ def test_groups_from_other_fields_get_their_kind_or_a_broader_one(field):
     if field == "medicine":  # it has a kind of its own for what is left out
         ids = ids.replace("incomplete_answer", "missing_finding")
     for id_, draft in zip(ids, drafted(*kinds["explanation"]), strict=True):
-        assert draft.category.name.startswith(tuple(catalogue()[k].name for k in lineage(id_)))
+        name = draft.category.name
+        if field == "translation":  # what these rows call left out is often a single word
+            name = name.removeprefix("Missing word or ").capitalize()
+        assert name.startswith(tuple(catalogue()[k].name for k in lineage(id_)))
 
 
 def test_a_group_of_two_faults_is_named_by_both():

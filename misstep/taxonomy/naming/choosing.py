@@ -38,9 +38,8 @@ def best_kinds(match: Match) -> list[Kinds]:
 def pattern_kind(match: Match, taken: Collection[str]) -> str | None:
     """A kind that covers most of the rows, and that neither is nor holds one that is `taken`."""
     barred = {broader for id_ in taken for broader in lineage(id_)}
-    free = np.array([id_ not in barred and not kind.vague for id_, kind in catalogue().items()])
-    merits = match.coverage * _sharpness() * free * (match.coverage >= PATTERN_COVERAGE)
-    return list(catalogue())[merits.argmax()] if merits.any() else None
+    covering = (id_ for id_, at in _ranked(match) if match.coverage[at] >= PATTERN_COVERAGE)
+    return next((id_ for id_ in covering if id_ not in barred and not catalogue()[id_].vague), None)
 
 
 def narrower_kinds(match: Match, kinds: Kinds) -> list[str]:
@@ -71,7 +70,10 @@ def _ranked(match: Match) -> list[tuple[str, int]]:
     """The kinds that may be in a name, best first, each with its place in the catalogue."""
     ids = list(catalogue())
     order = np.argsort(-match.coverage * _sharpness(), kind="stable")
-    return [(ids[at], at) for at in order if match.coverage[at] >= LEAST_COVERAGE]
+    covering = order[match.coverage[order] >= LEAST_COVERAGE]
+    confirmed = [(ids[at], at) for at in covering if match.confirms(ids[at])]
+    # Where the words refute the likeliest kind, a less likely one would be a worse guess still.
+    return confirmed if confirmed and confirmed[0][1] == covering[0] else []
 
 
 @cache

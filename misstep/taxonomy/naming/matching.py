@@ -15,7 +15,7 @@ from scipy.sparse import csr_matrix
 from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.language import not_english
 from misstep.schema.arrays import Bools, Floats, Ints, softmax
-from misstep.taxonomy.naming.catalogue import COMMON, catalogue, containment, fields
+from misstep.taxonomy.naming.catalogue import COMMON, catalogue, containment, fields, held_by
 from misstep.taxonomy.naming.kind_embeddings import kind_cosines
 from misstep.taxonomy.naming.kind_words import term_weights, word_cosines
 from misstep.taxonomy.naming.phrases import content_words, typical_words
@@ -30,6 +30,7 @@ FIELD_WEIGHT, FREQUENCY_WEIGHT = 2.0, 0.5
 GROUP_WEIGHT = 0.25  # of the rows' mean log-odds, which settle each row's close calls
 FIELD_KINDS = 3  # a row suits a field as well as it suits this many of its best kinds
 OWN_LIFT = 0.6
+CONFIRMING_COSINE = 0.025  # of the rows' words to a kind's, on average
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Match:
     """Of some rows to every kind, in the catalogue's order."""
 
     chances: Floats  # a row for each: that it is of just this kind
+    word_cosines: Floats  # 1 for a row in another language, whose words can refute nothing
     typical_words: dict[str, float]  # with their lifts, the greatest first
 
     @property
@@ -54,6 +56,11 @@ class Match:
         is_grounding = [kind.family == "grounding" for kind in catalogue().values()]
         return float(np.average(is_grounding, weights=self.chances.sum(axis=0) + 1e-9))
 
+    def confirms(self, id_: str) -> bool:
+        """Whether the rows' own words, apart from any encoder, speak of this kind or one in it."""
+        cosine = np.average(self.word_cosines, weights=self.chances * held_by([id_]))
+        return bool(cosine >= CONFIRMING_COSINE)
+
     def share(self, worth: Floats | Bools) -> Floats:
         """The rows' mean `worth`, by their kinds. The best is left out, as it may be a pun."""
         rows = np.sort(self.chances @ worth, axis=0)
@@ -65,20 +72,21 @@ class Matcher:
     read: Bools  # the rows that the arrays below are of
     odds: Floats  # by the row's embedding, and by how common the kind is in the corpus
     field_odds: Floats  # how well the row suits each kind's field
-    chance_odds: Floats  # that the row is of no kind
+    english: Bools
     terms: csr_matrix
     words: pl.DataFrame
 
     def match(self, rows: Bools) -> Match:
         own = rows[self.read]
         if not own.any():
-            return Match(np.zeros((1, len(catalogue())), np.float32), {})
+            nothing = np.zeros((1, len(catalogue())), np.float32)
+            return Match(nothing, nothing, {})
         corpus, group = self.field_odds.mean(axis=0), self.field_odds[own].mean(axis=0)
-        odds = self.odds[own] + WORDS_WEIGHT * word_cosines(self._typical_terms(own))
-        odds += _field_prior((corpus + group) / 2)
-        odds = np.column_stack([odds, self.chance_odds[own]])
+        cosines, english = word_cosines(self._typical_terms(own)), self.english[own, None]
+        odds = self.odds[own] + WORDS_WEIGHT * cosines + _field_prior((corpus + group) / 2)
+        odds = np.hstack([odds, CHANCE_EMBEDDING + CHANCE_WORDS * english])
         chances = softmax(odds + GROUP_WEIGHT * odds.mean(axis=0))[:, :-1]
-        return Match(chances, typical_words(self.words, own))
+        return Match(chances, np.where(english, cosines, 1), typical_words(self.words, own))
 
     def _typical_terms(self, own: Bools) -> csr_matrix:
         """A term counts as far as these rows use it more than others. The rest tell of subjects."""
@@ -98,8 +106,7 @@ def matcher_for(points: Points, groups: Ints, encoder: Encoder) -> Matcher:
     suits = _field_odds(with_words)
     frequencies = softmax(with_words + _field_prior(suits.mean(axis=0))).mean(axis=0)
     odds += FREQUENCY_WEIGHT * np.log(frequencies + 1 / len(catalogue()))
-    chance = CHANCE_EMBEDDING + CHANCE_WORDS * ~not_english(texts).to_numpy()
-    return Matcher(read, odds, suits, chance, terms, content_words(texts))
+    return Matcher(read, odds, suits, ~not_english(texts).to_numpy(), terms, content_words(texts))
 
 
 def _field_prior(suits: Floats) -> Floats:
