@@ -12,7 +12,10 @@ from misstep.taxonomy.naming.catalogue import catalogue
 
 HERE = Path(__file__).parent
 INHERITED = "carried_forward"
-JUMBLES = 160
+JUMBLES, VERDICTS = 480, 800
+WHOLES = "answer response reply output text step solution result summary story essay code attempt"
+BAD = ("wrong", "incorrect", "bad", "not right", "not correct", "poor", "no good", "unacceptable")
+VERDICT_FORMS = ("The {0} is {1}", "This {0} is {1}.", "{0} is {1}", "I think the {0} is {1}.")
 FRAMED_SHARE = 0.15
 
 
@@ -57,6 +60,7 @@ def one_epoch(rng: random.Random) -> Iterator[Example]:
             yield Example((kind,), " ".join(parts))
     yield from read_notes()
     yield from _jumbles(critiques, rng)
+    yield from _verdicts(rng)
 
 
 def _texts(rows: list[tuple[str, str]], label: str) -> list[str]:
@@ -70,3 +74,10 @@ def _jumbles(critiques: list[tuple[str, str]], rng: random.Random) -> Iterator[E
     letters = ["".join(rng.sample(word, len(word))) for word in content]
     for pool in rng.choices([words, content, content, letters], k=JUMBLES):
         yield Example(("no_diagnosis",), " ".join(rng.choices(pool, k=rng.randint(6, 24))))
+
+
+def _verdicts(rng: random.Random) -> Iterator[Example]:
+    """Untaught, the encoder would take "The code is wrong" for its field's commonest mistake."""
+    for _ in range(VERDICTS):
+        text = rng.choice(VERDICT_FORMS).format(rng.choice(WHOLES.split()), rng.choice(BAD))
+        yield Example(("no_diagnosis",), text)

@@ -12,6 +12,7 @@ from benchmarks.quality.systems import PEERS, as_categories, group, own_features
 from benchmarks.quality.tables import Count, Line, Share, means, show
 
 CLEAR_WIN = 0.03
+VARIED = {"Other fields": "varied_notes", "Trades that the catalogue lacks": "unknown_trades"}
 
 Scores = dict[str, Line]  # by measure, then by system
 
@@ -46,12 +47,13 @@ def groups(
 
 def varied(context: typer.Context, seeds: given.Seeds = given.SEEDS) -> None:
     """The same on small model-written corpora from other fields, whose rows share few words."""
-    fields = given.read(given.OWN, "varied_notes").partition_by("dataset", as_dict=True)
-    lines = (
-        {"Corpus": name, **_scores(fields[name,], seeds, context.obj)["AMI"]}
-        for (name,) in sorted(fields)
-    )
-    show("AMI", lines, mean=True)
+    for title, file in VARIED.items():
+        fields = given.read(given.OWN, file).partition_by("dataset", as_dict=True)
+        lines = (
+            {"Corpus": name, **_scores(fields[name,], seeds, context.obj)["AMI"]}
+            for (name,) in sorted(fields)
+        )
+        show(f"{title}: AMI", lines, mean=True)
 
 
 def _scores(corpus: pl.DataFrame, seeds: int, memory: Memory) -> Scores:

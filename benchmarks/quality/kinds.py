@@ -40,7 +40,7 @@ def kinds(
     both = pl.concat([grace, unknown])
     added = set(unknown["gold_category"])
     lines = (line for line in _homes(both, _runs(both, 1)[0]) if line["Kind"] in added)
-    show("Two kinds that the encoder was not taught, added to them (first seed)", lines)
+    show("Two kinds from another field, added to them (first seed)", lines)
 
     recovered = [homes(grace, run).filter("recovered") for run in runs]
     named = [found.filter(pl.col("gold") == pl.col("category")) for found in recovered]

@@ -65,8 +65,8 @@ def test_real_clusters_are_stable_and_arbitrary_ones_are_not():
 
 
 def test_the_catalogue_has_no_say_in_who_is_grouped_with_whom(example, example_result, monkeypatch):
-    nothing = np.zeros(len(catalogue.catalogue()), np.float32)
-    monkeypatch.setattr(matching.Matcher, "match", lambda *_: matching.Match(nothing[None], {}))
+    nothing = np.zeros((1, len(catalogue.catalogue())), np.float32)
+    monkeypatch.setattr(matching.Matcher, "match", lambda *_: matching.Match(nothing, nothing, {}))
     found = misstep.discover(example)
     assert {category.named_by for category in found.taxonomy.categories} == {"phrases"}
     one, other = (result.labels["category"].fill_null("") for result in (found, example_result))

@@ -60,7 +60,7 @@ def test_rows_of_no_known_kind_are_named_by_their_own_phrase(with_a_strange_kind
     assert category.from_rows == ["id", "name", "definition", "annotator_question"]
 
 
-def test_a_kind_that_the_encoder_was_never_taught_gets_its_name():
+def test_a_kind_from_another_field_gets_its_name():
     rows = pl.read_ndjson([CRITIQUES / "grace_kinds.jsonl"]).select("explanation", "gold_category")
     unknown = pl.read_ndjson(CRITIQUES / "unknown_kinds.jsonl").select(rows.columns)
     labels = misstep.discover(pl.concat([rows, unknown])).labels
@@ -228,26 +228,15 @@ def test_a_group_of_several_faults_in_finding_things_gets_the_kind_between():
     assert found.category.id == "information_not_found"
 
 
-def test_faults_of_a_field_that_the_catalogue_lacks_are_quoted_and_not_guessed():
-    groups = [
-        [
-            "Ten minutes won't cook a whole chicken through.",
-            "The centre will still be raw at that temperature.",
-            "Not baked long enough, it'll be doughy.",
-            "The rice would be crunchy after five minutes.",
-            "Potatoes that size take much longer to get tender.",
-        ],
-        [
-            "Parallel fifths between bass and tenor in bar 3.",
-            "Consecutive octaves in the outer voices.",
-            "The seventh of the chord is left unresolved.",
-            "Hidden octaves going into the cadence.",
-            "Tenor crosses above the alto.",
-        ],
-    ]
+@pytest.mark.parametrize("trade", ["recipes", "music"])
+def test_faults_of_a_field_that_the_catalogue_lacks_are_quoted_and_not_guessed(trade):
+    rows = pl.read_ndjson(CRITIQUES / "unknown_trades.jsonl")
+    own = rows.filter(pl.col("dataset").str.starts_with(trade))
+    groups = own.group_by("gold_category", maintain_order=True).agg("explanation")["explanation"]
     *strange, known = drafted(*groups, of_kind("redundancy"))
+    assert len(strange) == 4
     for texts, draft in zip(groups, strange, strict=True):
-        assert draft.category.name.strip("“”") + "." in texts
+        assert any(draft.category.name.strip("“”…") in text for text in texts)
         assert draft.category.named_by == "phrases"
         assert draft.category.name in naming_doubts(strange)[0]
     assert known.category.name == "Redundancy"

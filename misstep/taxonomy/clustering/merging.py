@@ -14,12 +14,12 @@ SIMILAR_FEATURES = 0.3
 LEAST_LINKS = 0.08
 # Opposite faults share their words. Large clusters whose embeddings differ this much stay apart.
 DISTINCT_EMBEDDING, LARGE_SHARE, LARGE_ROWS = 0.7, 0.05, 15
-# One fault in two phrasings may share few words. But its embeddings are alike, even when measured
-# from the corpus's mean, which takes away what all faults of one field have in common.
-ALIKE_EMBEDDING = 0.5
+# One fault in two phrasings may share few words. But its embeddings are this alike, even without
+# the corpus's mean, which holds what all faults of one field have in common.
+ALIKE_EMBEDDING = 0.45
 # Centring would divide even a corpus of one kind. Embeddings are not centred, so they show that it
 # is one. Small clusters fit their noise, so the bar is lower by NOISE_ROWS over the number of rows.
-SAME_EMBEDDING, NOISE_ROWS = 0.9, 12
+SAME_EMBEDDING, NOISE_ROWS = 0.88, 4
 LEAST_ROWS = 3
 LEFT_SHARE = 0.75
 

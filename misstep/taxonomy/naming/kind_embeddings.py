@@ -18,7 +18,7 @@ from misstep.taxonomy.naming.catalogue import catalogue
 SHRINKAGE = 1  # times the mean variance, which is added to each before whitening
 FAMILY_SHARPNESS = 25
 # A fault that the catalogue lacks is this much nearer to a learned vector than to a whitened one.
-LEARNED_EXCESS = 0.1
+LEARNED_EXCESS = 0.07
 
 
 def kind_cosines(embeddings: Floats, encoder: Encoder) -> Floats:
