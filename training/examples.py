@@ -17,6 +17,7 @@ WHOLES = "answer response reply output text step solution result summary story e
 BAD = ("wrong", "incorrect", "bad", "not right", "not correct", "poor", "no good", "unacceptable")
 VERDICT_FORMS = ("The {0} is {1}", "This {0} is {1}.", "{0} is {1}", "I think the {0} is {1}.")
 FRAMED_SHARE = 0.15
+PADDED_SHARE = 0.3  # of the notes
 
 
 class Example(NamedTuple):
@@ -58,13 +59,24 @@ def one_epoch(rng: random.Random) -> Iterator[Example]:
             opening = rng.sample([f"{name.capitalize()}.", rng.choice(before)], 2)
             parts = [*opening, *sometimes(after, 0.5), *sometimes(inherited, 0.5)]
             yield Example((kind,), " ".join(parts))
-    yield from read_notes()
+    yield from _padded(read_notes(), rng)
     yield from _jumbles(critiques, rng)
     yield from _verdicts(rng)
 
 
 def _texts(rows: list[tuple[str, str]], label: str) -> list[str]:
     return [text for own, text in rows if own == label]
+
+
+def _padded(notes: list[Example], rng: random.Random) -> Iterator[Example]:
+    """Evidence may keep a sentence of praise or retelling, which must not change the kind."""
+    sentences = pl.read_ndjson(sorted(HERE.glob("sentences/*.jsonl")))
+    padding = sentences.filter(pl.col("role").is_in(["neutral", "praise"]))["text"].to_list()
+    for note in notes:
+        if note.kinds[0] not in NO_MISTAKE and rng.random() < PADDED_SHARE:
+            fault = note.text if note.text[-1] in ".!?" else f"{note.text}."
+            note = note._replace(text=" ".join(rng.sample([fault, rng.choice(padding)], 2)))
+        yield note
 
 
 def _jumbles(critiques: list[tuple[str, str]], rng: random.Random) -> Iterator[Example]:
