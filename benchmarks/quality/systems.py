@@ -45,7 +45,7 @@ def tf_idf(texts: list[str], seed: int) -> Ints:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     words = TfidfVectorizer(min_df=2, sublinear_tf=True).fit_transform(texts)
-    svd = TruncatedSVD(SVD_DIMENSIONS, random_state=seed)
+    svd = TruncatedSVD(min(SVD_DIMENSIONS, words.shape[1] - 1), random_state=seed)
     return _k_means(unit(svd.fit_transform(words)), seed)
 
 
