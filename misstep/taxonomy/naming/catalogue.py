@@ -12,7 +12,7 @@ from misstep.schema.arrays import Bools, Words
 from misstep.schema.rows import FamilyId
 
 FOLDER = Path(__file__).with_name("kinds")
-COMMON = "common"  # the kinds of every field, which the encoders were trained on
+COMMON = "common"  # the kinds that every field has
 
 
 @dataclass(frozen=True)
