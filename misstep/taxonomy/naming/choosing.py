@@ -13,7 +13,7 @@ from misstep.taxonomy.naming.matching import Match
 # A name's merit is the share of rows that it covers. Each row counts for less under a broad kind,
 # by this power of the number of kinds that it holds.
 BREADTH_COST = 0.1
-VAGUE_MERIT, JOINED_MERIT = 0.5, 0.75  # the share kept by a vague kind, and by a name of two kinds
+VAGUE_MERIT, JOINED_MERIT = 0.5, 0.7  # the share kept by a vague kind, and by a name of two kinds
 RIVAL_MERIT = 0.75  # of the best name's, for a name that may stand in for it
 SHORTLIST = 12  # kinds
 # Each kind in a name must add LEAST_COVERAGE. The first must cover SURE_COVERAGE, unless all kinds

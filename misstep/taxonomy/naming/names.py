@@ -53,14 +53,13 @@ def category_name(rows: Points, match: Match, keywords: Keywords, taken: Collect
         return used.isdisjoint(_joined_name(order).casefold() for order in permutations(ids))
 
     if ranked := best_kinds(match):
-        best, free = ranked[0], list(filter(is_free, ranked))
+        best = ranked[0]
         # To add a rare kind to a name that is taken says less than to narrow that name.
-        kinds = next((ids for ids in free if not set(ids) > set(best)), best)
-        name = replace(_of_kinds(kinds, match), repeated=kinds not in free)
+        kinds = next((ids for ids in ranked if is_free(ids) and not set(ids) > set(best)), best)
+        name = replace(_of_kinds(kinds, match), repeated=not is_free(kinds))
         narrowed = _narrowed(name, match)
         if name.repeated:
-            widened = [_of_kinds(ids, match) for ids in free]
-            options = [*narrowed, *widened, *_set_apart(name, rows, match, keywords), name]
+            options = [*narrowed, *_set_apart(name, rows, match, keywords), name]
         else:
             options = [*narrowed, name] if catalogue()[kinds[0]].vague else [name]
     else:
@@ -94,7 +93,8 @@ def _set_apart(name: Name, rows: Points, match: Match, keywords: Keywords) -> li
     # Words such as "source" and "step" describe many kinds. They mark only a writer's habit.
     subjects = [w for w in match.typical_words if kinds_described_with(w).mean() < COMMON_WORD]
     notes = [", ".join(subjects[:2])] * (len(subjects) > 1)
-    notes += [f"worded “{phrase}”" for phrase in keywords if " " in phrase]
+    phrases = [phrase for phrase in keywords if " " in phrase]
+    notes += [f"worded “{words}”" for words in [*phrases, match.own_word] if words]
     notes += [f"as in “{text}”" for text in typical_sentences(rows, keywords, EXAMPLE_CHARS)]
     return [replace(name, name=f"{name.name} ({note})", from_rows=("name",)) for note in notes]
 
