@@ -72,14 +72,14 @@ def averaged(runs: list[Adapter]) -> Adapter:
     return Adapter(mean([run.deltas for run in runs]), classes, kinds)
 
 
-@torch.no_grad()
 def _starts(model: Any, rng: random.Random) -> Any:
     """Each kind starts where its texts already lie, so the encoder has least far to move."""
     texts = defaultdict(list)
     for example in one_epoch(rng):
         texts[example.kinds[0]].append(example.text)
     shown = (rng.sample(texts[id_], min(START_ROWS, len(texts[id_]))) for id_ in KINDS)
-    means = torch.stack([_embed(model, own).mean(0) for own in shown])
+    with torch.no_grad():
+        means = torch.stack([_embed(model, own).mean(0) for own in shown])
     return normalize(means - means.mean(0))
 
 
