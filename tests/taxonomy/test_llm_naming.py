@@ -31,7 +31,7 @@ def draft(id_="old", clusters=1, meaning=(1, 0, 0), family="grounding"):
     category = Category(
         id=id_,
         name=id_.title(),
-        definition="The offline definition.",
+        definition=f"The offline definition of {id_}.",
         annotator_question="The offline question?",
         keywords=[],
         examples=[],
@@ -186,6 +186,29 @@ def test_the_llm_merges_only_near_neighbours_of_one_track(same, tracked, numbers
     with llm_server(namer_script(same=same)) as server:
         assert judge_merges(drafts, tracked, LlmSession(connect(server.spec()))).tolist() == numbers
     assert len(asked(server, MERGING)) == calls
+
+
+def test_all_categories_of_one_offline_fault_are_compared_with_the_largest():
+    meanings = (1, 0, 0), (0.6, 0.8, 0), (0.6, 0, 0.8), (0.55, 0.83, 0), (0, 0, 1)
+    drafts = [draft(id_, meaning=one) for id_, one in zip("abcde", meanings, strict=True)]
+    for colour, one in enumerate(drafts):
+        one.category.colour = colour
+    for namesake in (1, 2, 4):
+        drafts[namesake].category.definition = drafts[0].category.definition
+    with llm_server(namer_script(same=True)) as server:
+        numbers = judge_merges(drafts, False, LlmSession(connect(server.spec())))
+    # The fourth is near only one that has joined another, and the last is too far from the first.
+    assert numbers.tolist() == [0, 0, 0, 1, 2]
+    pairs = asked(server, MERGING)
+    assert [(p["first"]["name"], p["second"]["name"]) for p in pairs] == [("A", "B"), ("A", "C")]
+    assert [text[0] for text in pairs[0]["second"]["examples"]] == ["b"] * 3
+
+
+def test_a_comparison_that_fails_merges_nothing_and_is_told():
+    with llm_server([Status(404)]) as server:
+        namer = LlmSession(connect(server.spec()))
+        assert judge_merges([draft("a"), draft("b")], False, namer).tolist() == [0, 1]
+    assert "did not compare 'A' with 'B'" in namer.warnings[0]
 
 
 def test_a_name_that_repeats_the_rows_is_marked_with_its_id():

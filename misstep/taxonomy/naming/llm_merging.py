@@ -1,16 +1,15 @@
 """An LLM merges categories that mean the same."""
 
-from itertools import combinations
-
 import numpy as np
 
 from misstep.llm import LlmError
 from misstep.schema.arrays import Ints, renumbered
 from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.naming.llm_asking import LlmSession, Strict
-from misstep.taxonomy.naming.llm_wording import Naming, propose, readings, same_words
+from misstep.taxonomy.naming.llm_wording import propose, readings, same_words
 
 LEAST_LIKENESS = 0.5  # a model that agrees to anything cannot merge what is far apart
+EXAMPLES = 3
 MERGING = (
     "Here are two kinds of fault in texts by an AI. Are they the same fault in other words? "
     "Faults that are only related, or opposite, such as adding and omitting, are not the same."
@@ -22,9 +21,10 @@ class Verdict(Strict):
 
 
 def judge_merges(drafts: list[Draft], tracked: bool, namer: LlmSession) -> Ints:
-    """Each draft's new number. It merges with one other at most, so no chain of them can form.
+    """Each draft's new number. It joins only a larger one that stays, so no chain can form.
 
-    A pair is put to the LLM if it gave both one name, or if each is the other's nearest.
+    A pair is put to the LLM if it gave both one name, if they have one offline definition, or if
+    each is the other's nearest.
     """
     means = np.stack([draft.meaning for draft in drafts])
     likeness = means @ means.T - 9 * np.eye(len(drafts))
@@ -32,27 +32,44 @@ def judge_merges(drafts: list[Draft], tracked: bool, namer: LlmSession) -> Ints:
         families = np.array([draft.family for draft in drafts])
         likeness[families != families[:, None]] = -9
     nearest, numbers = likeness.argmax(axis=1), np.arange(len(drafts))
-    free = {at: naming for at, draft in enumerate(drafts) if (naming := _proposal(draft, namer))}
-    for one, other in sorted(combinations(free, 2), key=lambda pair: -likeness[pair]):
-        if one not in free or other not in free or likeness[one, other] < LEAST_LIKENESS:
-            continue
-        first, second = free[one], free[other]
-        if same_words(first.name, second.name) or (nearest[one], nearest[other]) == (other, one):
-            facts = {"first": first.model_dump(), "second": second.model_dump()}
-            try:
-                if namer.ask(MERGING, facts, Verdict).same_fault:
-                    numbers[other] = one
-                    del free[one], free[other]
-            except LlmError as error:
-                namer.warnings.append(
-                    f"The LLM did not compare {first.name!r} with {second.name!r}: {error}."
-                )
+    names = [_proposed_name(draft, namer) for draft in drafts]
+
+    def is_candidate(one: int, other: int) -> bool:
+        first, second = names[one], names[other]
+        return likeness[one, other] >= LEAST_LIKENESS and (
+            bool(first and second and same_words(first, second))
+            or drafts[one].category.definition == drafts[other].category.definition
+            or (nearest[one], nearest[other]) == (other, one)
+        )
+
+    staying: list[int] = []
+    for at in sorted(range(len(drafts)), key=lambda at: drafts[at].category.colour):
+        homes = (one for one in np.argsort(-likeness[at]) if one in staying)
+        candidates = (one for one in homes if is_candidate(one, at))
+        numbers[at] = next((one for one in candidates if _same(drafts[one], drafts[at], namer)), at)
+        if numbers[at] == at:
+            staying.append(at)
     return renumbered(numbers)
 
 
-def _proposal(draft: Draft, namer: LlmSession) -> Naming | None:
+def _same(one: Draft, other: Draft, namer: LlmSession) -> bool:
+    """A small model guesses from rows alone, and its own names are too loose to compare."""
+    facts = {
+        place: draft.category.model_dump(include={"name", "definition"})
+        | {"examples": readings(draft)[0][:EXAMPLES]}
+        for place, draft in (("first", one), ("second", other))
+    }
+    try:
+        return namer.ask(MERGING, facts, Verdict).same_fault
+    except LlmError as error:
+        names = f"{one.category.name!r} with {other.category.name!r}"
+        namer.warnings.append(f"The LLM did not compare {names}: {error}.")
+        return False
+
+
+def _proposed_name(draft: Draft, namer: LlmSession) -> str | None:
     """The namer remembers the reply, so naming gets it for nothing, and reports its failure."""
     try:
-        return propose(readings(draft)[0], namer)
+        return propose(readings(draft)[0], namer).name
     except LlmError:
         return None
