@@ -12,7 +12,7 @@ DEFINITION = "Something goes awry in one particular way."
 
 
 def namer_script(name=None, vote=None, pattern=None, same=False, restate=None):
-    """`name` and `pattern` get the prompt's JSON, `vote` its labels, and `restate` one text.
+    """`name` and `pattern` get the prompt's JSON, `vote` its labels and a row, `restate` a text.
 
     By default each name is new and passes its checks, and there are no patterns or merges.
     """
@@ -29,8 +29,10 @@ def namer_script(name=None, vote=None, pattern=None, same=False, restate=None):
             return {"name": kept(text), "definition": DEFINITION}
         if request.system.startswith(CHECKING):
             labels = facts["labels"]
-            chosen = vote(labels) if vote else next(one for one in given[::-1] if one in labels)
-            if not vote and chosen in checked:  # its second check is on another category's rows
+            if vote:
+                return {at: vote(labels, row) for at, row in facts["explanations"].items()}
+            chosen = next(one for one in given[::-1] if one in labels)
+            if chosen in checked:  # its later checks are on rows that are not its own
                 chosen = labels[0]
             checked.add(chosen)
             return dict.fromkeys(facts["explanations"], chosen)

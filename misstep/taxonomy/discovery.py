@@ -14,7 +14,7 @@ from misstep.embeddings.encoder import Encoder
 from misstep.embeddings.features import FeatureSpace
 from misstep.llm import connect
 from misstep.runner import Runner
-from misstep.schema.arrays import Floats, Ints
+from misstep.schema.arrays import Floats, Ints, group_means
 from misstep.schema.taxonomy import SHAKY, Category, Provenance, Settings, Taxonomy
 from misstep.taxonomy.categories import draft_categories, naming_doubts
 from misstep.taxonomy.clustering.clusters import cluster
@@ -205,15 +205,17 @@ def name_clusters(
     """
     log.info("Naming the categories")
     drafts = draft_categories(points, groups, places, encoder, earlier)
+    scores = stabilities(found.points, groups, found.seed, found.wanted)
     if namer:
         tracked = bool(points.rows["family"].count())
         if not found.wanted:
             numbers = judge_merges(drafts, tracked, namer)
             if numbers.max() + 1 < len(drafts):
-                groups = np.where(groups < 0, -1, numbers[groups])
+                # Clustering again would part them again, so the score is that of the parts.
+                row_scores, groups = scores[groups], np.where(groups < 0, -1, numbers[groups])
+                scores = group_means(row_scores[:, None], groups)[:, 0]
                 drafts = draft_categories(points, groups, places, encoder, earlier)
         drafts = name_new(drafts, namer, earlier)
-    scores = stabilities(found.points, groups, found.seed, found.wanted)
     for draft, score in zip(drafts, scores.tolist(), strict=True):
         draft.category.stability = round(score, 2)
     return drafts

@@ -80,7 +80,7 @@ def test_a_name_is_checked_on_rows_that_it_was_not_made_from():
 
 
 def test_the_offline_name_stays_unless_it_is_beaten():
-    (category,), _ = named(namer_script(vote=lambda _: "Old"))
+    (category,), _ = named(namer_script(vote=lambda *_: "Old"))
     assert (category.id, category.name, category.named_by) == ("old", "Old", "phrases")
     assert (category.from_rows, category.naming_error) == (["id", "name"], None)
 
@@ -97,26 +97,25 @@ def test_a_catalogue_name_yields_only_if_no_row_prefers_it(named_by, name):
 def test_a_name_that_fits_no_unseen_row_is_asked_for_again():
     names = iter(["Too loud", "Wrong City"])
     script = namer_script(
-        lambda _: next(names), lambda labels: "neither" if "Too loud" in labels else "Wrong city"
+        lambda _: next(names), lambda labels, _: "neither" if "Too loud" in labels else "Wrong city"
     )
     (category,), server = named(script)
     assert (category.id, category.name) == ("wrong_city", "Wrong city")
     assert "'Too loud' does not fit" in str(asked(server, NAMING)[-1])
 
 
-def test_a_name_that_wins_another_categorys_rows_too_is_asked_for_again():
+@pytest.mark.parametrize("rival", ["near", "far"])
+def test_a_name_that_wins_another_categorys_rows_too_is_asked_for_again(rival):
     names = iter(["Semantic slip", "Wrong city", "Near", "Far"])
-    script = namer_script(
-        lambda _: next(names),
-        lambda labels: "Far" if labels[:2] == ["Far", "Wrong city"] else labels[1],
-    )
+
+    def vote(labels, row):
+        old, new, _ = labels
+        return new if row.startswith("old") or (row.startswith(rival) and "slip" in new) else old
+
     drafts = draft(), draft("near", meaning=(0.8, 0.6, 0)), draft("far", meaning=(0, 0, 1))
-    (category, *_), server = named(script, *drafts)
+    (category, *_), server = named(namer_script(lambda _: next(names), vote), *drafts)
     assert category.name == "Wrong city"
     assert "'Semantic slip' fits other kinds" in str(asked(server, NAMING)[1])
-    assert all(
-        text.startswith("far") for text in asked(server, CHECKING)[1]["explanations"].values()
-    )
 
 
 def test_one_name_is_not_given_twice():
@@ -149,17 +148,19 @@ def test_a_bad_reply_is_no_name_and_no_secret(reply, calls):
 
 
 def test_a_pattern_needs_a_name_of_its_own_that_passes_the_check():
-    names = iter(["Wrong date", "Wrong unit", "Wrong units", "Wrong details", "Too loud"])
-    script = namer_script(
-        lambda _: "Wrong detail",
-        lambda labels: "Wrong date" if "Wrong date" in labels else "Wrong detail",
-        lambda _: next(names),
-    )
-    (category,), _ = named(script, draft(clusters=5))
+    names = iter(["Wrong date", "Wrong unit", "Wrong units", "Wrong details", "Too loud", "Untrue"])
+
+    def vote(labels, row):
+        old, new, _ = labels
+        is_dated = new == "Wrong date" and "rest_0" in row
+        return new if is_dated or new in ("Wrong detail", "Untrue") else old
+
+    script = namer_script(lambda _: "Wrong detail", vote, lambda _: next(names))
+    (category,), _ = named(script, draft(clusters=6))
     assert [(p.id, p.name) for p in category.sub_flags] == [
         ("wrong_detail/wrong_date", "Wrong date")
     ]
-    assert len(category.unnamed_clusters) == 4
+    assert len(category.unnamed_clusters) == 5
 
 
 def test_a_category_has_six_patterns_at_most():
@@ -202,6 +203,19 @@ def test_all_categories_of_one_offline_fault_are_compared_with_the_largest():
     pairs = asked(server, MERGING)
     assert [(p["first"]["name"], p["second"]["name"]) for p in pairs] == [("A", "B"), ("A", "C")]
     assert [text[0] for text in pairs[0]["second"]["examples"]] == ["b"] * 3
+
+
+def test_a_merged_category_is_as_stable_as_its_parts(example, example_result, monkeypatch):
+    monkeypatch.setattr("misstep.taxonomy.naming.llm_merging.LEAST_LIKENESS", 0)
+    with llm_server(namer_script(lambda _: "One slip", same=True)) as server:
+        merged = misstep.discover(example, llm=server.spec()).taxonomy.categories
+    apart = example_result.taxonomy.categories
+    assert len(merged) < len(apart)
+    before, after = (
+        np.average([c.stability for c in own], weights=[c.count for c in own])
+        for own in (apart, merged)
+    )
+    assert after == pytest.approx(before, abs=0.02)
 
 
 def test_a_comparison_that_fails_merges_nothing_and_is_told():

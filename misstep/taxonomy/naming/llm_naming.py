@@ -9,7 +9,14 @@ from misstep.taxonomy.drafts import Draft, identified
 from misstep.taxonomy.naming.llm_asking import LlmSession as LlmSession
 from misstep.taxonomy.naming.llm_patterns import name_patterns
 from misstep.taxonomy.naming.llm_provenance import repeats
-from misstep.taxonomy.naming.llm_wording import Naming, propose, readings, same_words, votes
+from misstep.taxonomy.naming.llm_wording import (
+    Naming,
+    propose,
+    readings,
+    same_words,
+    votes,
+    wins_most,
+)
 
 log = logging.getLogger(__name__)
 
@@ -75,14 +82,10 @@ def _better(
 
 
 def _is_vague(name: str, draft: Draft, others: list[Draft], namer: LlmSession) -> bool:
-    """A name such as "Semantic error" wins any rows, even those of the least similar category."""
-    if not others:
-        return False
-    stranger = min(others, key=lambda other: float(other.meaning @ draft.meaning))
-    if not (unseen := readings(stranger)[1]):
-        return False
-    new, old, neither = votes(name, stranger.category.name, unseen, namer)
-    return new > old + neither
+    """Whether it wins the rows of the nearest category too, or of the least similar one."""
+    others = sorted(others, key=lambda other: -float(other.meaning @ draft.meaning))
+    rivals = others[:1] + others[1:][-1:]
+    return any(wins_most(name, one.category.name, readings(one)[1], namer) for one in rivals)
 
 
 def _reword(category: Category, naming: Naming, shown: list[str]) -> None:

@@ -5,7 +5,14 @@ from misstep.schema.taxonomy import Pattern
 from misstep.taxonomy.categories import MOST_PATTERNS, PATTERN_EXAMPLES
 from misstep.taxonomy.drafts import Draft
 from misstep.taxonomy.naming.llm_asking import SETTING, LlmSession, Strict
-from misstep.taxonomy.naming.llm_wording import divided, name_objection, same_words, tidied, votes
+from misstep.taxonomy.naming.llm_wording import (
+    divided,
+    in_turns,
+    name_objection,
+    same_words,
+    tidied,
+    wins_most,
+)
 
 NARROWING = (
     f"{SETTING} All belong to the category given. If they share a narrower kind of mistake, name "
@@ -18,7 +25,7 @@ class Narrower(Strict):
 
 
 def name_patterns(draft: Draft, namer: LlmSession) -> None:
-    """Ids stay. A name must be the cluster's alone, and beat its present one on unseen rows."""
+    """Ids stay. A name must be the cluster's alone, and win its unseen rows but no other's."""
     category = draft.category
     if len(category.clusters) < 2:
         return
@@ -37,8 +44,11 @@ def name_patterns(draft: Draft, namer: LlmSession) -> None:
             if full or any(same_words(name, other) for other in taken):
                 continue
             present = patterns[id_].name if id_ in patterns else category.name
-            new, old, neither = votes(name, present, texts[id_][1], namer)
-            if new <= old + neither:
+            if not wins_most(name, present, texts[id_][1], namer):
+                continue
+            # If it wins the other clusters' rows too, they differ only in their wording.
+            others = divided(in_turns([t for at, t in draft.samples.items() if at != id_]))[1]
+            if wins_most(name, category.name, others, namer):
                 continue
             if id_ in patterns:
                 patterns[id_].name = name

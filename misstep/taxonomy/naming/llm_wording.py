@@ -27,13 +27,17 @@ class Naming(Strict):
 
 def readings(draft: Draft) -> tuple[list[str], list[str]]:
     """Explanations to name a category from, and others to check the name on."""
-    # A cluster's turn comes as often as it has samples, so a tiny one has little say.
+    return divided(in_turns(draft.samples.values()) or draft.category.examples)
+
+
+def in_turns(samples: Iterable[Sequence[str]]) -> list[str]:
+    """A cluster's turn comes as often as it has samples, so a tiny one has little say."""
     turns = sorted(
         ((at + 0.5) / len(texts), number, text)
-        for number, texts in enumerate(draft.samples.values())
+        for number, texts in enumerate(samples)
         for at, text in enumerate(texts)
     )
-    return divided([text for *_, text in turns] or draft.category.examples)
+    return [text for *_, text in turns]
 
 
 def divided(texts: Iterable[str]) -> tuple[list[str], list[str]]:
@@ -72,6 +76,10 @@ def votes(new: str, old: str, unseen: Sequence[str], namer: LlmSession) -> tuple
     reply = namer.ask(CHECKING, facts, one_each(len(unseen), Literal[labels]))
     counts = Counter(reply.model_dump().values())
     return counts[new], counts[old], counts[NEITHER]
+
+
+def wins_most(new: str, old: str, unseen: Sequence[str], namer: LlmSession) -> bool:
+    return bool(unseen) and 2 * votes(new, old, unseen, namer)[0] > len(unseen)
 
 
 def name_objection(name: str) -> str | None:
