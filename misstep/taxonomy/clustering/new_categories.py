@@ -12,7 +12,7 @@ POOR_FIT = 0.9
 LEAST_ROWS = 15
 COHERENT = 0.55  # the rows' mean cosine to their own mean embedding
 # A cluster's cosines to the nearest known one. Under FAR, its embedding shows a new kind by itself.
-FAR, APART, FEATURES_APART = 0.5, 0.8, 0.4
+FAR, APART, FEATURES_APART = 0.5, 0.75, 0.4
 RISE = 3  # times as common as in the rows that the categories were found in
 CHANCE = 1e-4  # of such a rise. It is so low because the cluster was fitted to the new rows.
 
