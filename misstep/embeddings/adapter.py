@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from safetensors.numpy import load, save
 
+from misstep.blas import one_blas_thread
 from misstep.schema.arrays import Floats
 
 Weights = dict[str, Floats]
@@ -41,5 +42,7 @@ def unpack_adapter(packed: bytes) -> Adapter:
     for key, array in sorted(load(packed).items()):
         part, name = key.split("/")
         parts[part][name] = array.astype(np.float32)
-    products = {name: left @ parts["right"][name] for name, left in parts["left"].items()}
+    # A loaded encoder serves later jobs too, so its weights must not depend on the threads now.
+    with one_blas_thread():
+        products = {name: left @ parts["right"][name] for name, left in parts["left"].items()}
     return Adapter(parts["whole"] | products, parts["kind"], parts["catalogue"])

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from conftest import ROOT
+from threadpoolctl import threadpool_limits
 
 import misstep
 from misstep.embeddings.adapter import unpack_adapter
@@ -120,3 +121,11 @@ def test_no_example_or_benchmark_row_is_training_text():
     for path in (*ROOT.glob("examples/*.jsonl"), *ROOT.glob("benchmarks/quality/*/*.jsonl")):
         texts = pl.read_ndjson(path).get_column("explanation", default=[])
         assert not set(texts) & set(training["text"])
+
+
+def test_an_encoders_weights_do_not_depend_on_the_threads():
+    adapter, deltas = choose_encoder("english").adapter, []
+    for threads in (1, 3):
+        with threadpool_limits(threads):
+            deltas.append(unpack_adapter(adapter).deltas)
+    assert all((deltas[0][name] == delta).all() for name, delta in deltas[1].items())
