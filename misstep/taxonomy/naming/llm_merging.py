@@ -42,13 +42,13 @@ def judge_merges(drafts: list[Draft], tracked: bool, namer: LlmSession) -> Ints:
             or (nearest[one], nearest[other]) == (other, one)
         )
 
-    staying: list[int] = []
-    for at in sorted(range(len(drafts)), key=lambda at: drafts[at].category.colour):
-        homes = (one for one in np.argsort(-likeness[at]) if one in staying)
-        candidates = (one for one in homes if is_candidate(one, at))
-        numbers[at] = next((one for one in candidates if _same(drafts[one], drafts[at], namer)), at)
-        if numbers[at] == at:
-            staying.append(at)
+    largest_first = sorted(range(len(drafts)), key=lambda at: drafts[at].category.colour)
+    for place, at in enumerate(largest_first):
+        for one in np.argsort(-likeness[at]):
+            stays = one in largest_first[:place] and numbers[one] == one
+            if stays and is_candidate(one, at) and _same(drafts[one], drafts[at], namer):
+                numbers[at] = one
+                break
     return renumbered(numbers)
 
 

@@ -84,7 +84,7 @@ def _better(
 def _is_vague(name: str, draft: Draft, others: list[Draft], namer: LlmSession) -> bool:
     """Whether it wins the rows of the nearest category too, or of the least similar one."""
     others = sorted(others, key=lambda other: -float(other.meaning @ draft.meaning))
-    rivals = others[:1] + others[1:][-1:]
+    rivals = [others[0], others[-1]] if len(others) > 1 else others
     return any(wins_most(name, one.category.name, readings(one)[1], namer) for one in rivals)
 
 
